@@ -1,0 +1,1 @@
+"""Opening cubes, and what their values mean."""

@@ -1,0 +1,26 @@
+"""Errors that the user can put right."""
+
+from pathlib import Path
+
+
+class InputError(Exception):
+    """Names what is at fault, the cause and the remedy."""
+
+    def __init__(self, subject: Path | str, cause: str, remedy: str) -> None:
+        super().__init__(f"{subject}: {cause}. {remedy}.")
+
+
+class CubeError(InputError):
+    """A cube cannot be read, or is unfit for mapping."""
+
+
+class ModelError(InputError):
+    """A model file cannot be used."""
+
+
+class SurveyError(InputError):
+    """A survey folder cannot be read or changed."""
+
+
+class OutputError(InputError):
+    """A result cannot be written where it was asked for."""

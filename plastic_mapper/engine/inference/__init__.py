@@ -1,0 +1,1 @@
+"""Devices, tiling and prediction."""

@@ -1,0 +1,1 @@
+"""Architectures, spectral pre-processing and the model file."""

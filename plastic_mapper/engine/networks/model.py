@@ -1,0 +1,45 @@
+"""A model: one safetensors file with the weights and the card."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from plastic_mapper.engine.networks.card import Card, foreign_model, read_card
+from plastic_mapper.engine.networks.preprocessing import LOG_RATIO
+from plastic_mapper.engine.networks.unet import AttentionResUNet
+
+ATTENTION_RESUNET = "attention-resunet"
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    network: AttentionResUNet
+
+    @classmethod
+    def untrained(cls, card: Card) -> "Model":
+        outputs = 1 + len(card.classes)
+        return cls(card, AttentionResUNet(len(card.wavelengths), outputs, card.widths, card.stem))
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        card = read_card(path)
+        if (card.architecture, card.preprocessing) != (ATTENTION_RESUNET, LOG_RATIO):
+            raise foreign_model(path)
+        try:
+            model = cls.untrained(card)
+            weights = load_file(path)
+            model.network.load_state_dict(weights)
+        except (SafetensorError, RuntimeError, TypeError, IndexError) as error:
+            raise foreign_model(path) from error
+        # Weights that are not numbers would find nothing, and so call any ground clean.
+        if not all(tensor.isfinite().all() for tensor in weights.values()):
+            raise foreign_model(path)
+        model.network.eval()
+        return model
+
+    def save(self, path: Path) -> None:
+        weights = {name: value.contiguous() for name, value in self.network.state_dict().items()}
+        path.write_bytes(save(weights, self.card.to_metadata()))

@@ -1,0 +1,1 @@
+"""The survey folder: its items, its files and its statistics."""

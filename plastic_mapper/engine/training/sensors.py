@@ -1,0 +1,101 @@
+"""Random light, cameras and calibrations: how a reflectance becomes a recorded spectrum."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from plastic_mapper.engine.cubes.resampling import resampling_matrix
+from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS
+from plastic_mapper.engine.training.chance import log_uniform, smooth_curves, sometimes, uniform
+from plastic_mapper.engine.training.materials import GRID
+from plastic_mapper.engine.training.specimens import Optics, black_body
+
+BANDS = torch.tensor(PAPER_WAVELENGTHS, dtype=torch.float32)
+
+
+def band_response(centres: Tensor, fwhm: Tensor | float) -> Tensor:
+    """Weights (..., bands, grid) of Gaussian bands."""
+    exponent = -4 * math.log(2) * ((GRID - centres[..., None]) / fwhm) ** 2
+    return exponent.clamp(min=-30).softmax(dim=-1)
+
+
+def sunlight(optics: Optics, air_mass: Tensor | float) -> Tensor:
+    """At the ground, where an air mass of 1 is the standard atmosphere."""
+    return torch.tensor(black_body(5800.0)).float() * (
+        -torch.tensor(optics.air).float() * air_mass
+    ).exp()
+
+
+class Cameras:
+    """One camera and one sky for each of `count` scenes."""
+
+    def __init__(self, count: int, optics: Optics) -> None:
+        self._count = count
+        self._air = torch.tensor(optics.air).float().clamp(max=3)
+        shift = torch.randn(count, 1) * 2.5 + torch.randn(count, 1) * (BANDS - 1330) / 250
+        self._response = band_response(BANDS + shift, log_uniform(6, 24, count, 1, 1))
+
+        lamp = torch.tensor(black_body(3000.0)).float()
+        sun = sunlight(optics, log_uniform(0.4, 1.7, count, 1))
+        # InGaAs detectors fade towards 1700 nm, and many towards 950 nm.
+        gain = (0.25 * smooth_curves(count, len(GRID), 5)).exp()
+        gain *= ((uniform(1680, 1800, count, 1) - GRID) / 12).sigmoid()
+        gain *= ((GRID - uniform(860, 970, count, 1)) / 15).sigmoid()
+        self._light = gain * torch.where(sometimes(0.12, count, 1), lamp, sun)
+        self._light /= self._light.amax(dim=1, keepdim=True)
+
+        self.white = (self._response @ self._light[..., None]).mT
+        self.raw = sometimes(0.6, count, 1, 1)
+        """True where the scene is delivered as counts, False where as reflectance."""
+
+    def see(self, reflectance: Tensor) -> Tensor:
+        """The signal (scenes, materials, bands) from reflectances (scenes, materials, grid)."""
+        return (reflectance * self._light[:, None]) @ self._response.mT
+
+    def uneven_air(self, materials: int) -> Tensor:
+        """Factors (scenes, materials, grid) for vapour and band centres that vary in a scene."""
+        strength = log_uniform(0.05, 1, self._count, 1, 1)
+        vapour, smile = torch.randn(2, self._count, materials, 1) * strength
+        return (0.05 * vapour * self._air + 0.15 * smile * torch.gradient(self._air)[0]).exp()
+
+    def noise_level(self, ground: Tensor) -> Tensor:
+        """Standard deviations (scenes, 1, bands), given the usual ground's signal."""
+        peak = ground.amax(dim=-1, keepdim=True)
+        level = log_uniform(0.001, 0.06, self._count, 1, 1) * peak
+        # From read noise, the same in every band, to noise that follows the light.
+        return level * self.white ** uniform(0, 1, self._count, 1, 1).square()
+
+    def dark_error(self, ground: Tensor) -> Tensor:
+        """What is left (scenes, 1, bands) of a dark offset that was estimated, or missed."""
+        count = self._count
+        small = torch.randn(count, 1, 1) * 0.1 * ground.amin(dim=-1, keepdim=True)
+        missed = log_uniform(0.02, 1, count, 1, 1) * ground.amax(dim=-1, keepdim=True)
+        return torch.where(self.raw & sometimes(0.15, count, 1, 1), missed, small)
+
+    def ceiling(self, ground: Tensor) -> Tensor:
+        """The signal (scenes, 1, 1) at which the detector saturates."""
+        headroom = log_uniform(1.2, 5, self._count, 1, 1) * ground.amax(dim=-1, keepdim=True)
+        return torch.where(self.raw & sometimes(0.2, self._count, 1, 1), headroom, torch.inf)
+
+
+def band_gaps(patterns: int) -> Tensor:
+    """Matrices (patterns, bands, bands) that drop bands and bridge them as the engine does."""
+    wavelengths = BANDS.double().numpy()
+    matrices = np.zeros((patterns, len(BANDS), len(BANDS)), dtype=np.float32)
+    for matrix in matrices:
+        dropped = sometimes(0.04, len(BANDS))
+        for low, high, probability in (
+            (uniform(1250, 1345), 1400, 0.6),
+            (1400, uniform(1455, 1510), 0.3),
+            (0, uniform(975, 1030), 0.2),
+            (uniform(1655, 1685), 2000, 0.2),
+            (uniform(1105, 1130), uniform(1130, 1155), 0.1),
+        ):
+            dropped |= (low < BANDS) & (high > BANDS) & sometimes(probability)
+        if sometimes(0.1):
+            dropped[1::2] = True
+        kept = ~dropped.numpy()
+        matrix[:, kept] = resampling_matrix(wavelengths[kept], wavelengths)
+    return torch.from_numpy(matrices)
