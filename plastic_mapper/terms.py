@@ -10,3 +10,17 @@ SIZE_CLASSES = {"up_to_2_5cm": 0.025, "2_5_to_50cm": 0.5, "over_50cm": float("in
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 SURVEY_FILE = "survey.gpkg"
+
+STATUSES = ("unreviewed", "confirmed", "rejected")
+OUTCOMES = ("collected", "not_found", "not_plastic", "inaccessible")
+
+# The Okabe-Ito palette, which colour-blind readers can tell apart.
+POLYMER_COLOURS = {
+    "PE": (230, 159, 0),
+    "PP": (0, 158, 115),
+    "PET": (86, 180, 233),
+    "PS": (204, 121, 167),
+    "PVC": (213, 94, 0),
+    "other": (240, 228, 66),
+    UNKNOWN: (255, 255, 255),
+}

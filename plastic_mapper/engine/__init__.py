@@ -1,0 +1,32 @@
+"""The engine. Each command is one function here; its libraries load when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from plastic_mapper.engine.errors import InputError
+from plastic_mapper.engine.reporting import Reporter
+
+if TYPE_CHECKING:
+    from plastic_mapper.engine.mapping.checking import check
+    from plastic_mapper.engine.mapping.job import map_cubes
+    from plastic_mapper.engine.outputs.exporting import export
+    from plastic_mapper.engine.surveys.statistics import stats
+    from plastic_mapper.engine.training.beach import simulate
+    from plastic_mapper.engine.training.recipe import train
+
+__all__ = ["InputError", "Reporter", "check", "export", "map_cubes", "simulate", "stats", "train"]
+
+_MODULES = {
+    "check": "mapping.checking",
+    "export": "outputs.exporting",
+    "map_cubes": "mapping.job",
+    "simulate": "training.beach",
+    "stats": "surveys.statistics",
+    "train": "training.recipe",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -28,6 +28,8 @@ class Card:
     classes: list[str]
     """The polymers. Output 0 says whether a pixel is plastic, and the others which of these."""
     threshold: float
+    sunlight: list[float]
+    """The spectrum of nominal sunlight that the model was taught to vet raw counts against."""
     training: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
 

@@ -23,7 +23,7 @@ def picture_batch(simulator: Simulator) -> Batch:
 
 
 def _swatch_batch(simulator: Simulator) -> Batch:
-    return simulator.batch(layouts.swatches(count=96, materials=24))
+    return simulator.batch(layouts.swatches(count=96, materials=24), vetting=0.1)
 
 
 def fit(

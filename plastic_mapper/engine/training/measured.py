@@ -37,7 +37,9 @@ def read_specimens(folder: Path, libraries: Sequence[str]) -> list[Specimen]:
                 continue
             points = [(float(nm), float(text)) for nm, text in row.items() if nm.isdigit() and text]
             reflectance = _on_grid(*np.transpose(points)).clip(min=1e-3)
-            specimens.append(Specimen(facts["specimen"], row["group"], reflectance, _polymer(facts)))
+            specimens.append(
+                Specimen(facts["specimen"], row["group"], reflectance, _polymer(facts))
+            )
     return specimens
 
 

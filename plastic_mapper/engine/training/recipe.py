@@ -17,6 +17,8 @@ from plastic_mapper.engine.training import band_table, measured
 from plastic_mapper.engine.training.loop import fit, picture_batch
 from plastic_mapper.engine.training.metrics import pixel_scores
 from plastic_mapper.engine.training.scenes import Simulator
+from plastic_mapper.engine.training.sensors import nominal_sunlight
+from plastic_mapper.engine.training.specimens import Optics
 from plastic_mapper.terms import POLYMERS
 
 _SCORED_BATCHES = 100
@@ -41,7 +43,9 @@ def train(
     chosen = choose_device(device)
     reporter.device(device_name(chosen))
     torch.manual_seed(seed)
-    simulators, sources = _simulators(Path(spectra) if spectra else None)
+    folder = Path(spectra) if spectra else None
+    optics = measured.read_optics(folder) if folder else band_table.optics()
+    simulators, sources = _simulators(folder, optics)
     model = Model.untrained(
         Card(
             architecture=ATTENTION_RESUNET,
@@ -51,6 +55,7 @@ def train(
             preprocessing=LOG_RATIO,
             classes=list(POLYMERS),
             threshold=0.5,
+            sunlight=[round(value, 4) for value in nominal_sunlight(optics).tolist()],
             training={"scenes": "simulated", "spectra": sources, "steps": steps, "seed": seed},
         )
     )
@@ -65,12 +70,11 @@ def train(
     return {"model": str(out.resolve()), **flat}
 
 
-def _simulators(folder: Path | None) -> tuple[dict[str, Simulator], list[str]]:
+def _simulators(folder: Path | None, optics: Optics) -> tuple[dict[str, Simulator], list[str]]:
     """The scenes to train and score on, by name; and whose spectra the training scenes use."""
     if folder is None:
-        simulator = Simulator(band_table.specimens(), band_table.optics())
+        simulator = Simulator(band_table.specimens(), optics)
         return {"simulated_training_specimens": simulator}, ["built-in table of absorption bands"]
-    optics = measured.read_optics(folder)
     training = measured.read_specimens(folder, list(measured.TRAINING_LIBRARIES))
     training += measured.read_clear_sheets(folder)
     unseen = measured.read_specimens(folder, measured.TEST_LIBRARIES)

@@ -10,7 +10,7 @@ from plastic_mapper.engine.networks.preprocessing import log_ratio_
 from plastic_mapper.engine.training.chance import log_uniform, sometimes, uniform
 from plastic_mapper.engine.training.layouts import GROUNDS, Layout
 from plastic_mapper.engine.training.materials import GRID, UNNAMED, Materials
-from plastic_mapper.engine.training.sensors import BANDS, Cameras, band_gaps
+from plastic_mapper.engine.training.sensors import BANDS, Cameras, band_gaps, faulty_elements
 from plastic_mapper.engine.training.specimens import Optics, Specimen
 
 _PLASTIC_SHARE = 0.4
@@ -51,7 +51,11 @@ class Simulator:
         # Drawing fresh noise would take longer than training on it.
         self._noise_bank = torch.randn(_NOISE_BANK)
 
-    def batch(self, layout: Layout) -> Batch:
+    def batch(self, layout: Layout, *, vetting: float = 0.0) -> Batch:
+        """`vetting` is the share of scenes shown against a guess at the light, not against ground.
+
+        That is how the engine makes sure that a scene's usual ground is not itself plastic.
+        """
         count, materials = layout.cover.shape[:2]
         cameras = Cameras(count, self._optics)
         palette = self._palette(cameras, count, materials)
@@ -59,11 +63,17 @@ class Simulator:
         noise = cameras.noise_level(reference)
 
         signal = _lit(layout, palette.signal)
+        signal *= faulty_elements(count, signal.shape[2])
         signal.addcmul_(self._unit_noise(layout), noise[:, None])
         signal.clamp_(max=cameras.ceiling(reference)[:, None])
         dark_error = cameras.dark_error(reference)
         signal += dark_error[:, None]
         reference = reference + dark_error + 0.03 * noise * torch.randn_like(noise)
+        vetted = sometimes(vetting, count, 1) & (
+            dark_error.amax(dim=-1) < reference.amin(dim=-1) / 5
+        )
+        guess = _as_bright_as(cameras.guessed_white, reference)
+        reference = torch.where(vetted[..., None], guess, reference)
 
         ratios = signal.div_(reference[:, None].clamp(min=1e-6))
         gapped = count // 3
@@ -132,13 +142,17 @@ def _reference(palette: _Palette, cameras: Cameras) -> tuple[Tensor, Tensor]:
     shares = torch.rand(count, 1, GROUNDS) ** 4 * sometimes(0.6, count, 1, 1)
     shares[..., 0] += 0.5
     reference = (shares / shares.sum(dim=-1, keepdim=True)) @ palette.signal[:, :GROUNDS]
-    grey = cameras.white * (reference / cameras.white).mean(dim=-1, keepdim=True)
+    grey = _as_bright_as(cameras.white, reference)
     reference = torch.where(sometimes(0.1, count, 1, 1), grey, reference)
 
     odd_one = sometimes(0.12, count, 1)
     reference = torch.where(odd_one[..., None], palette.signal[:, GROUNDS, None], reference)
     is_plastic = odd_one & palette.is_plastic[:, GROUNDS, None]
     return reference * log_uniform(0.7, 1.4, count, 1, 1), ~is_plastic
+
+
+def _as_bright_as(spectra: Tensor, others: Tensor) -> Tensor:
+    return spectra * others.mean(dim=-1, keepdim=True) / spectra.mean(dim=-1, keepdim=True)
 
 
 def _lit(layout: Layout, signal: Tensor) -> Tensor:

@@ -23,9 +23,15 @@ def band_response(centres: Tensor, fwhm: Tensor | float) -> Tensor:
 
 def sunlight(optics: Optics, air_mass: Tensor | float) -> Tensor:
     """At the ground, where an air mass of 1 is the standard atmosphere."""
-    return torch.tensor(black_body(5800.0)).float() * (
-        -torch.tensor(optics.air).float() * air_mass
-    ).exp()
+    return (
+        torch.tensor(black_body(5800.0)).float()
+        * (-torch.tensor(optics.air).float() * air_mass).exp()
+    )
+
+
+def nominal_sunlight(optics: Optics) -> Tensor:
+    """What a perfect camera would record of a white panel on a standard day."""
+    return band_response(BANDS, 14.0) @ sunlight(optics, 1.0)
 
 
 class Cameras:
@@ -43,10 +49,13 @@ class Cameras:
         gain = (0.25 * smooth_curves(count, len(GRID), 5)).exp()
         gain *= ((uniform(1680, 1800, count, 1) - GRID) / 12).sigmoid()
         gain *= ((GRID - uniform(860, 970, count, 1)) / 15).sigmoid()
-        self._light = gain * torch.where(sometimes(0.12, count, 1), lamp, sun)
+        indoors = sometimes(0.15, count, 1)
+        self._light = gain * torch.where(indoors, lamp, sun)
         self._light /= self._light.amax(dim=1, keepdim=True)
 
         self.white = (self._response @ self._light[..., None]).mT
+        self.guessed_white = torch.where(indoors, 1.0, nominal_sunlight(optics))[:, None]
+        """What the engine assumes for `white` when it knows only whether the sun shone."""
         self.raw = sometimes(0.6, count, 1, 1)
         """True where the scene is delivered as counts, False where as reflectance."""
 
@@ -78,6 +87,15 @@ class Cameras:
         """The signal (scenes, 1, 1) at which the detector saturates."""
         headroom = log_uniform(1.2, 5, self._count, 1, 1) * ground.amax(dim=-1, keepdim=True)
         return torch.where(self.raw & sometimes(0.2, self._count, 1, 1), headroom, torch.inf)
+
+
+def faulty_elements(count: int, columns: int) -> Tensor:
+    """Gains (scenes, 1, columns, bands) of detectors with a few dead or hot elements."""
+    gains = torch.ones(count, 1, columns, len(BANDS))
+    faults = count // 2
+    scene, column, band = (torch.randint(size, (faults,)) for size in (count, columns, len(BANDS)))
+    gains[scene, 0, column, band] = uniform(-0.5, 2, faults).clamp(min=0)
+    return gains
 
 
 def band_gaps(patterns: int) -> Tensor:

@@ -1,0 +1,130 @@
+"""The commands and their options. Each calls one function of `plastic_mapper.engine`."""
+
+import datetime
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from plastic_mapper import engine
+from plastic_mapper.engine.cli.running import run
+from plastic_mapper.terms import DEVICES
+
+Command = TypeVar("Command", bound=Callable[..., None])
+PATH = click.Path(path_type=Path, readable=False)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON lines, for programs.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
+device = click.option("--device", type=click.Choice(DEVICES), help="Default: the best one present.")
+seed = click.option("--seed", type=click.IntRange(0, 2**32), help="The same seed, the same result.")
+
+
+def delivery_options(command: Command) -> Command:
+    reference = "A capture, a spectrum file, or a polygon layer around a panel in the scene."
+    for option in (
+        click.option("--pixel-size", type=float, metavar="M", help="If not georeferenced."),
+        click.option("--wavelengths", help="A range (900-1700), a text or CSV file, or a header."),
+        click.option("--dark", metavar="FILE", help="A dark reference, given like --white."),
+        click.option("--white", metavar="FILE", help=reference),
+        click.option("--model", type=PATH, help="Default: the shipped model."),
+        click.argument("cubes", metavar="CUBE...", nargs=-1, required=True, type=PATH),
+    ):
+        command = option(command)
+    return command
+
+
+def _widths(text: str) -> list[int]:
+    widths = [int(part) for part in text.split(",") if part]
+    if not all(0 < width <= 2048 for width in widths) or len(widths) > 6:
+        raise ValueError("give up to six widths from 1 to 2048, such as 8,16,32")
+    return widths
+
+
+def _date(text: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"write {text} as year-month-day, such as 2026-05-31") from None
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+def main() -> None:
+    """Map plastic litter in SWIR hyperspectral drone imagery."""
+
+
+@main.command("map")
+@click.option("--out", required=True, type=PATH, metavar="SURVEY", help="The folder to make.")
+@click.option("--name", help="Default: the name of the folder.")
+@click.option("--date", type=_date, metavar="YYYY-MM-DD", help="Default: the cube's own date.")
+@click.option("--area", metavar="FILE", help="Map only inside these polygons.")
+@click.option("--exclude", metavar="FILE", help="Leave out these polygons.")
+@click.option("--threshold", type=float, help="The probability from which a pixel is plastic.")
+@click.option("--min-area", type=float, metavar="M2", help="Default: four pixels.")
+@delivery_options
+@device
+@click.option("--overwrite", is_flag=True, help="Map a survey again; what people entered is kept.")
+@as_json
+def map_cubes(**options: Any) -> None:
+    """Map the plastic in the cubes of one flight.
+
+    CUBE is an ENVI or GeoTIFF cube, a folder or ZIP of one picture per band, or a whole delivery
+    folder.
+    """
+    run(engine.map_cubes, **options)
+
+
+@main.command()
+@delivery_options
+@click.option("--vrt-folder", type=PATH, help="Where to put virtual rasters of picture folders.")
+@as_json
+def check(**options: Any) -> None:
+    """Say whether a delivery is fit for use, and why."""
+    run(engine.check, **options)
+
+
+@main.command()
+@click.argument("survey", type=PATH)
+@as_json
+def stats(**options: Any) -> None:
+    """Print the totals of a survey."""
+    run(engine.stats, **options)
+
+
+@main.command()
+@click.argument("survey", type=PATH)
+@click.option("--out", required=True, type=PATH, metavar="FILE.shp", help="The file to write.")
+@overwrite
+@as_json
+def export(**options: Any) -> None:
+    """Write the items of a survey as a shapefile."""
+    run(engine.export, **options)
+
+
+@main.command()
+@click.option("--out", required=True, type=PATH, metavar="CUBE", help="Ends in .tif or .bil.")
+@click.option("--columns", type=int, help="Pixels across the beach.")
+@click.option("--rows", type=int, help="Pixels along the beach.")
+@click.option("--items", type=click.IntRange(0), help="Pieces of plastic.")
+@click.option("--counts", is_flag=True, help="Raw 8-bit counts in place of reflectance.")
+@seed
+@overwrite
+@as_json
+def simulate(**options: Any) -> None:
+    """Make a cube of a littered beach, and a layer of where its plastic truly is."""
+    run(engine.simulate, **options)
+
+
+@main.command()
+@click.option("--out", required=True, type=PATH, metavar="FILE.safetensors", help="The model file.")
+@click.option("--spectra", type=PATH, help="Measured spectra. Default: the built-in band table.")
+@click.option("--steps", type=click.IntRange(25), help="More is slower and better.")
+@click.option("--widths", type=_widths, metavar="N,...", help="The paper's are 64,128,256,512.")
+@click.option("--stem", type=_widths, metavar="N,...", help="Per-pixel layers before the U-Net.")
+@seed
+@device
+@overwrite
+@as_json
+def train(**options: Any) -> None:
+    """Train a model on simulated scenes."""
+    run(engine.train, **options)

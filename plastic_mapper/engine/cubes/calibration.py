@@ -1,0 +1,168 @@
+"""All that must be known of a cube before its pixels can be judged, from one sample of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from plastic_mapper.engine.arrays import Floats, Mask
+from plastic_mapper.engine.cubes.bands import BandMatch, bands_near, match_bands
+from plastic_mapper.engine.cubes.cube import Cube
+from plastic_mapper.engine.cubes.ground import PlasticTest, clean_ground
+from plastic_mapper.engine.cubes.radiometry import (
+    OPAQUE_NM,
+    Kind,
+    Radiometry,
+    estimate_radiometry,
+    noise_level,
+    robust_mean,
+)
+from plastic_mapper.engine.cubes.references import Reference
+from plastic_mapper.engine.cubes.sampling import sample_spectra
+from plastic_mapper.engine.cubes.usability import find_faults
+from plastic_mapper.engine.errors import CubeError, InputError
+from plastic_mapper.engine.networks.card import Card
+
+# Ground is too dark to judge below any of these.
+_MIN_SIGNAL_TO_NOISE = 1.5
+_MIN_REFLECTANCE = 0.015
+_MIN_SHARE_OF_GROUND = 0.07
+# Usual ground is sought among the pixels with this share of the brightest ones' signal.
+_MIN_SHARE_OF_BRIGHTEST = 0.05
+
+
+@dataclass(frozen=True)
+class SampleFacts:
+    mean: float
+    maximum: float
+    spread: float
+    """Of the stored values in the bands that are used."""
+    empty: float
+    """The share of the raster without data. The shares below are of the rest."""
+    holes: float
+    clipped: float
+    dark: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    bands: BandMatch
+    radiometry: Radiometry
+    ground: Floats
+    """The reference spectrum, in the model's bands, with the dark offset taken off."""
+    ground_source: str
+    noise: float
+    darkest: float
+    """The brightness, relative to `ground`, below which a pixel is too dark to judge."""
+    sample: SampleFacts
+
+    def signal(self, stored: Floats) -> Floats:
+        """From stored values (..., used bands) to the model's bands, less the dark offset."""
+        return self.bands.resample(stored) - self.radiometry.dark
+
+
+def calibrate(
+    cube: Cube,
+    card: Card,
+    is_plastic: PlasticTest,
+    white: Reference | None = None,
+    dark: Reference | None = None,
+) -> Calibration:
+    target = np.array(card.wavelengths, dtype=float)
+    bands, stored, opaque, filled = _sample(cube, target)
+    complete = np.isfinite(stored).all(axis=1)
+    if not complete.any():
+        raise CubeError(
+            cube.path, "it has no valid pixel: each lacks some bands", "Ask for the complete cube"
+        )
+    stored, opaque = stored[complete], opaque[complete]
+    faults = find_faults(stored.T.astype(cube.dtype), None, stored.max())
+    is_clipped = faults.clipped_share > 0.05
+    sound = _best_of(~is_clipped & ~faults.blanked, ~faults.saturated & ~faults.blanked)
+    if not sound.any():
+        raise CubeError(
+            cube.path, "it is saturated or blank all over", "Fly again with a shorter exposure"
+        )
+
+    def in_model_bands(reference: Reference) -> Floats:
+        return bands.resample(reference.at(cube.wavelengths[bands.used]))
+
+    spectra = bands.resample(stored)
+    given_dark = in_model_bands(dark) if dark else None
+    radiometry = estimate_radiometry(target, spectra[sound], opaque[sound], given_dark)
+    signal = spectra - radiometry.dark
+    if dark and np.quantile(signal.mean(axis=1), 0.9) <= 0:
+        raise InputError(dark.path, "it is brighter than the scene", "Give the dark reference")
+    noise = noise_level(signal[sound])
+    floor = _MIN_SIGNAL_TO_NOISE * noise
+    if radiometry.kind is Kind.REFLECTANCE:
+        floor = max(floor, _MIN_REFLECTANCE)
+
+    light = np.ones_like(target) if radiometry.kind is Kind.REFLECTANCE else None
+    if white:
+        light = in_model_bands(white) - radiometry.dark
+        if light.min() <= 0:
+            raise InputError(
+                white.path,
+                "it is no brighter than the dark offset",
+                "Give a white reference in the cube's own units",
+            )
+    guess = np.array(card.sunlight) if radiometry.kind is Kind.SUNLIT else np.ones_like(target)
+    ground, source = _reference(cube, signal[sound], floor, light, guess, is_plastic)
+    darkest = max(floor / ground.mean(), _MIN_SHARE_OF_GROUND)
+    facts = SampleFacts(
+        mean=float(stored.mean(dtype=np.float64)),
+        maximum=float(stored.max()),
+        spread=float(stored.std(dtype=np.float64)),
+        empty=1 - filled,
+        holes=float(1 - complete.mean()),
+        clipped=float(is_clipped.mean()),
+        dark=float((signal.mean(axis=1) < darkest * ground.mean()).mean()),
+    )
+    return Calibration(bands, radiometry, ground, source, noise, darkest, facts)
+
+
+def _sample(cube: Cube, target: Floats) -> tuple[BandMatch, Floats, Floats, float]:
+    """The bands to use; sampled pixels in those and in the opaque bands; the share with data."""
+    near = bands_near(cube, target)
+    opaque = np.flatnonzero((cube.wavelengths >= OPAQUE_NM[0]) & (cube.wavelengths <= OPAQUE_NM[1]))
+    read = np.union1d(near, opaque)
+    sample, filled = sample_spectra(cube, read)
+    bands = match_bands(cube, near, sample[:, read.searchsorted(near)], target)
+    in_opaque = sample[:, read.searchsorted(opaque)] * cube.gains[opaque] + cube.offsets[opaque]
+    return bands, sample[:, read.searchsorted(bands.used)], in_opaque, filled
+
+
+def _best_of(choice: Mask, second_choice: Mask) -> Mask:
+    return choice if choice.mean() > 0.05 else second_choice
+
+
+def _reference(
+    cube: Cube,
+    signal: Floats,
+    floor: float,
+    light: Floats | None,
+    guess: Floats,
+    is_plastic: PlasticTest,
+) -> tuple[Floats, str]:
+    """`light` is the spectrum of white if that is known, and `guess` stands in for it if not."""
+    brightness = signal.mean(axis=1)
+    lit = brightness > max(floor, _MIN_SHARE_OF_BRIGHTEST * np.quantile(brightness, 0.99))
+    if lit.any():
+        ground = clean_ground(signal[lit], guess if light is None else light, is_plastic)
+        if ground is not None:
+            return ground, "the scene's usual ground"
+    level = float(np.median(brightness[lit])) if lit.any() else 10 * floor
+    if light is not None and level > 0:
+        return light * level / light.mean(), "an even grey, as the scene has no bare ground"
+    # Open water gives back a little of the light, unchanged.
+    if (~lit).sum() > 500 and (water := robust_mean(signal[~lit])).min() > 0:
+        return water * level / water.mean(), "the dark water or shadow of the scene"
+    if not lit.any():
+        raise CubeError(
+            cube.path, "it is too dark to judge anywhere", "Fly again with a longer exposure"
+        )
+    raise CubeError(
+        cube.path,
+        "all of it looks like plastic, so the light cannot be worked out from the scene",
+        "Give a white reference with --white",
+    )

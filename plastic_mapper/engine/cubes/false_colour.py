@@ -1,0 +1,49 @@
+"""A cube in SWIR false colour: plants are teal, PE and PP yellowish, PET and PS bluish."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from plastic_mapper.engine.arrays import Array, Mask
+from plastic_mapper.engine.cubes.calibration import Calibration
+from plastic_mapper.engine.cubes.cube import Cube
+
+_RED_GREEN_BLUE_NM = (1660, 1080, 1210)
+_WHITE_OVER_GROUND = 1.8
+
+
+@dataclass(frozen=True)
+class Channel:
+    band: int
+    position: int
+    """Of the band among those that are read."""
+    black: float
+    white: float
+    """Stored values."""
+
+
+def false_colour(
+    cube: Cube, calibration: Calibration, wavelengths: Sequence[float]
+) -> list[Channel]:
+    used = calibration.bands.used
+    channels = []
+    for nanometres in _RED_GREEN_BLUE_NM:
+        position = int(np.abs(cube.wavelengths[used] - nanometres).argmin())
+        band = int(used[position])
+        black = np.interp(nanometres, wavelengths, calibration.radiometry.dark)
+        white = black + _WHITE_OVER_GROUND * np.interp(nanometres, wavelengths, calibration.ground)
+        stored = (np.array([black, white]) - cube.offsets[band]) / cube.gains[band]
+        channels.append(Channel(band, position, *stored.tolist()))
+    return channels
+
+
+def paint(stored: Array, channels: Sequence[Channel], shown: Mask) -> Array:
+    """A picture (3, rows, columns) in which 0 is kept for the pixels that are not shown."""
+    picture = np.zeros((3, *shown.shape), np.uint8)
+    for plane, channel in zip(picture, channels, strict=True):
+        values = np.where(shown, stored[channel.position], 0).astype(np.float32)
+        values -= channel.black
+        values *= 255 / (channel.white - channel.black)
+        np.copyto(plane, values.clip(1, 255), casting="unsafe", where=shown)
+    return picture

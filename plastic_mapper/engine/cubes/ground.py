@@ -1,0 +1,46 @@
+"""The spectrum of a scene's usual ground, against which every pixel is seen.
+
+It stands in for a white panel. It must hold no plastic, or that plastic would become invisible.
+"""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from scipy.cluster.vq import kmeans2
+
+from plastic_mapper.engine.arrays import Floats, Mask
+from plastic_mapper.engine.cubes.radiometry import robust_mean
+
+PlasticTest = Callable[[Floats], Mask]
+"""Takes ratios (..., bands) of a spectrum to a reference; says which are clearly plastic."""
+
+_CLUSTERS = 10
+_MIN_CLUSTER_SHARE = 0.004
+_MAX_SPECTRA = 6000
+
+
+def clean_ground(signal: Floats, light: Floats, is_plastic: PlasticTest) -> Floats | None:
+    """The mean of the spectra (pixels, bands) whose kind is not plastic; None if there are none.
+
+    A kind of material is plastic if it looks so against any other kind, or against `light`.
+    """
+    kinds = _kinds_of_material(signal[:: len(signal) // _MAX_SPECTRA + 1])
+    means = np.array([robust_mean(members) for members in kinds])
+    means = means.clip(min=1e-3 * means.mean())
+    references = np.vstack([means, light * means.mean() / light.mean()])
+    plastic = is_plastic(means[:, None] / references).any(axis=1)
+    if plastic.all():
+        return None
+    return np.average(means[~plastic], axis=0, weights=np.array(list(map(len, kinds)))[~plastic])
+
+
+def _kinds_of_material(signal: Floats) -> list[Floats]:
+    shapes = signal / signal.mean(axis=1, keepdims=True)
+    # Colour varies far more than absorption does, so slopes are set beside the shapes.
+    features = np.hstack([shapes, 4 * (shapes[:, 3:] - shapes[:, :-3])]).clip(-5, 5)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a plain scene leaves clusters empty
+        _, labels = kmeans2(features.astype(float), min(_CLUSTERS, len(signal)), minit="++", seed=0)
+    kinds = [signal[labels == label] for label in np.unique(labels)]
+    return [members for members in kinds if len(members) >= _MIN_CLUSTER_SHARE * len(signal)]

@@ -1,0 +1,59 @@
+"""Opening and reading rasters with GDAL, with errors that a user can act on."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import rasterio
+from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
+from rasterio.io import DatasetReader
+
+from plastic_mapper.engine.cubes import envi
+from plastic_mapper.engine.errors import CubeError, NotSwirError
+
+MAX_PICTURE_BANDS = 4
+_MIN_CUBE_BYTES = 10_000_000
+
+
+def gdal_settings() -> rasterio.Env:
+    """To be held while cubes are read."""
+    return rasterio.Env(
+        GDAL_CACHEMAX=64 * 2**20,
+        GDAL_ERROR_ON_LIBJPEG_WARNING=True,  # or a cut JPEG is filled up with grey
+        GDAL_MAX_DATASET_POOL_SIZE=450,
+        GDAL_NUM_THREADS="ALL_CPUS",
+    )
+
+
+def open_quietly(name: Path | str, mode: str = "r", **profile: Any) -> Any:
+    """`rasterio.open` without its warning about georeferencing, which the findings cover."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        return rasterio.open(name, mode, **profile)
+
+
+def open_raster(name: Path | str, shown_as: Path) -> DatasetReader:
+    try:
+        return open_quietly(name)
+    except RasterioIOError as error:
+        raise _why_unopened(shown_as, error) from error
+
+
+def damaged(path: Path, error: Exception) -> CubeError:
+    detail = str(error.__cause__ or error).rstrip(". ")
+    return CubeError(path, f"it is damaged or cut short ({detail})", "Copy or download it again")
+
+
+def _why_unopened(path: Path, error: RasterioIOError) -> CubeError:
+    suffix = path.suffix.lower()
+    if suffix in envi.TIFF_SUFFIXES or (suffix in envi.DATA_SUFFIXES and envi.header_of(path)):
+        return damaged(path, error)
+    if suffix in envi.DATA_SUFFIXES:
+        # A small .dat or .raw in a delivery may be a log of any kind.
+        surely_a_cube = suffix in envi.RAW_SUFFIXES or path.stat().st_size > _MIN_CUBE_BYTES
+        return (CubeError if surely_a_cube else NotSwirError)(
+            path,
+            "it is no raster, or its ENVI header is missing",
+            f"If it is a cube, put {path.stem}.hdr beside it",
+        )
+    return NotSwirError(path, "it is not a raster", "Choose an ENVI or GeoTIFF cube")

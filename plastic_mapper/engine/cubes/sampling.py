@@ -1,0 +1,79 @@
+"""A few thousand spectra from all over a cube, read quickly whatever its size."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from rasterio.windows import Window
+
+from plastic_mapper.engine.arrays import Array, Floats
+from plastic_mapper.engine.cubes.cube import Cube
+from plastic_mapper.engine.errors import CubeError
+
+_SPECTRA = 24_000
+_ROW_LENGTH = 8192
+_MAX_WINDOWS = 512
+_MIN_WINDOWS = 16
+_PIXELS_READ = 400_000
+_MAX_ROUNDS = 6
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+def sample_spectra(cube: Cube, bands: Array) -> tuple[Floats, float]:
+    """Stored values (pixels, bands) with NaN for nodata, and the share of pixels that hold data."""
+    generator = np.random.default_rng(0)
+    spectra: list[Floats] = []
+    pixels = with_data = 0
+    with cube.reader() as reader:
+        for windows in _rounds(cube, reader.dataset.block_shapes[0]):
+            for window in windows:
+                stored = reader.read(bands, window).reshape(len(bands), -1)
+                keep = _SPECTRA / (len(windows) * window.width * window.height)
+                chosen = stored[:, generator.random(stored.shape[1]) < keep].T
+                values = with_nan(chosen, cube.nodata)
+                spectra.append(values[holds_data(values)])
+                pixels += len(values)
+                with_data += len(spectra[-1])
+            if with_data >= _SPECTRA / 8:
+                break
+    if not with_data:
+        raise CubeError(
+            cube.path,
+            "it has no valid pixel: all that were read are nodata or zero",
+            "Ask the contractor for the complete cube",
+        )
+    return np.concatenate(spectra), with_data / pixels
+
+
+def with_nan(stored: Array, nodata: float | None) -> Floats:
+    usable = np.isfinite(stored) & (np.abs(stored.astype(float)) < 1e30)
+    if nodata:
+        usable &= stored != nodata
+    return np.where(usable, stored, np.nan).astype(np.float32)
+
+
+def holds_data(values: Floats) -> Array:
+    """Fill is one value in every band, and never a positive one."""
+    top, bottom = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
+    return (top > 0) | (top > bottom)
+
+
+def _rounds(cube: Cube, block: tuple[int, int]) -> Iterator[list[Window]]:
+    """Ever more windows, evenly spread, for cubes that are mostly empty. Each is a whole block."""
+    is_tiled = block[1] < cube.columns and block[0] > 1
+    height, width = (min(side, 512) for side in block) if is_tiled else (1, _ROW_LENGTH)
+    width = min(width, cube.columns)
+    across = math.ceil(cube.columns / width)
+    total = across * math.ceil(cube.rows / height)
+    count = min(max(_PIXELS_READ // (height * width), _MIN_WINDOWS), _MAX_WINDOWS)
+    # A stride near the golden section visits every window, and spreads any run of them evenly.
+    stride = next(s for s in range(int(total * _GOLDEN), 2 * total + 1) if math.gcd(s, total) == 1)
+    for start in range(0, min(total, count * _MAX_ROUNDS), count):
+        # In file order, as pictures decode only from top to bottom.
+        cells = sorted(step * stride % total for step in range(start, min(start + count, total)))
+        yield [
+            Window(cell % across * width, cell // across * height, width, height).crop(
+                cube.rows, cube.columns
+            )
+            for cell in cells
+        ]

@@ -1,0 +1,84 @@
+"""Which pixels can be judged, and why the others cannot."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from scipy import ndimage
+
+from plastic_mapper.engine.arrays import Array, Floats, Mask
+
+_MAX_CLIPPED_SHARE = 1 / 3
+_MAX_ZERO_SHARE = 1 / 4
+_VOTE_SIZE = 5
+VOTE_REACH = _VOTE_SIZE // 2
+
+
+class State(IntEnum):
+    OUTSIDE_AREA = 0
+    ASSESSED = 1
+    NO_DATA = 2
+    TOO_DARK = 3
+    SATURATED = 4
+
+
+@dataclass(frozen=True)
+class Faults:
+    missing: Mask
+    """Nodata in any band, or zero in all."""
+    blanked: Mask
+    """Zero in many bands. Very dark pixels are, and so are the ragged edges of some mosaics."""
+    clipped_share: Floats
+    """The share of a pixel's bands that are at the detector's ceiling."""
+
+    @property
+    def saturated(self) -> Mask:
+        return self.clipped_share > _MAX_CLIPPED_SHARE
+
+
+def find_faults(stored: Array, nodata: float | None, brightest: float) -> Faults:
+    """`stored` is (bands, ...). `brightest` is the highest value in a sample of the cube."""
+    low, high = stored.min(axis=0), stored.max(axis=0)
+    missing = ~((low > -1e30) & (high < 1e30)) if stored.dtype.kind == "f" else np.False_
+    missing = missing | ((low == high) & (high <= 0))
+    # Only the few pixels that the extremes single out are looked at band by band.
+    if nodata:
+        suspect = (low <= nodata) & (high >= nodata)
+        missing[suspect] |= (stored[:, suspect] == nodata).any(axis=0)
+    blanked = (low <= 0) & ~missing
+    blanked[blanked] = (stored[:, blanked] == 0).mean(axis=0) > _MAX_ZERO_SHARE
+
+    # A clipped spectrum has a flat top, at a ceiling that need not be the data type's.
+    bright = (high >= 0.98 * brightest) & ~missing
+    ceiling = high[bright]
+    if stored.dtype == np.uint8:
+        ceiling = np.minimum(ceiling, 253)  # JPEG ripples the top
+    clipped_share = np.zeros(high.shape, np.float32)
+    clipped_share[bright] = ((stored[:, bright] >= ceiling).sum(axis=0) - 1) / len(stored)
+    return Faults(missing, blanked, clipped_share)
+
+
+def judge(faults: Faults, dark: Mask, looks_plastic: Mask) -> tuple[Array, Mask]:
+    """Each pixel's `State`, and which pixels are plastic.
+
+    Darkness goes by the majority around a pixel, so that noise does not riddle the ground with
+    holes. Plastic that shows through darkness or clipping has, by that, been judged.
+    """
+    missing = faults.missing | (faults.blanked & ~dark)
+    dark_around = _majority(dark, missing)
+    plastic = looks_plastic & ~missing & ~(dark & dark_around)
+    states = np.full(dark.shape, State.ASSESSED, np.uint8)
+    states[dark_around] = State.TOO_DARK
+    states[faults.saturated] = State.SATURATED
+    states[plastic] = State.ASSESSED
+    states[missing] = State.NO_DATA
+    return states, plastic
+
+
+def _majority(mask: Mask, abstaining: Mask) -> Mask:
+    if not (mask & ~abstaining).any():
+        return np.zeros_like(mask)
+    votes = np.where(abstaining, 0, np.where(mask, 1, -1)).astype(np.int8)
+    for axis in 0, 1:
+        votes = ndimage.correlate1d(votes, np.ones(_VOTE_SIZE), axis, mode="constant")
+    return votes > 0

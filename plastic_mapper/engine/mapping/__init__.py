@@ -1,0 +1,1 @@
+"""The main job: from a delivery of cubes to a survey."""

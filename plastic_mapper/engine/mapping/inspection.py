@@ -1,0 +1,142 @@
+"""Opening and calibrating a delivery: the part of the work that `check` and `map` share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from plastic_mapper.engine.cubes.bands import bands_near
+from plastic_mapper.engine.cubes.calibration import Calibration, calibrate
+from plastic_mapper.engine.cubes.cube import NEEDS_SWIR, Cube, open_cube
+from plastic_mapper.engine.cubes.delivery import Candidate, find_candidates, is_reference_capture
+from plastic_mapper.engine.cubes.quality import Finding, sampled_findings
+from plastic_mapper.engine.cubes.references import read_reference
+from plastic_mapper.engine.errors import CubeError, InputError, NotSwirError
+from plastic_mapper.engine.georeferencing import Ruler, apply_affine
+from plastic_mapper.engine.inference.prediction import is_clearly_plastic
+from plastic_mapper.engine.networks.model import Model
+
+Source = Path | str
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user knows and the files do not say."""
+
+    wavelengths: str | None = None
+    white: Source | None = None
+    dark: Source | None = None
+    pixel_size: float | None = None
+
+
+@dataclass(frozen=True)
+class InspectedCube:
+    cube: Cube
+    calibration: Calibration
+    ruler: Ruler
+    pixel_m: float
+    """The side of a square with a pixel's ground area; NaN if there is no scale."""
+    findings: list[Finding]
+
+
+@dataclass
+class Delivery:
+    cubes: list[InspectedCube] = field(default_factory=list)
+    skipped: list[CubeError] = field(default_factory=list)
+    """Files in a folder that are no part of the flight."""
+    unfit: list[CubeError] = field(default_factory=list)
+
+    @property
+    def flight_date(self) -> str | None:
+        dates = [each.cube.date for each in self.cubes if each.cube.date]
+        return min(dates).isoformat() if dates else None
+
+
+def as_paths(cubes: Source | Sequence[Source]) -> list[Path]:
+    paths = [Path(cubes)] if isinstance(cubes, Path | str) else [Path(each) for each in cubes]
+    if not paths:
+        raise InputError("cubes", "none was given", "Choose a cube or a delivery folder")
+    return paths
+
+
+def inspect_delivery(paths: Sequence[Path], model: Model, hints: Hints) -> Delivery:
+    if hints.pixel_size is not None and not 0 < hints.pixel_size < math.inf:
+        raise InputError("--pixel-size", "it is not above 0", "Give a pixel's side in metres")
+    delivery = Delivery()
+    opened: list[tuple[Candidate, Cube]] = []
+    for candidate in find_candidates(paths):
+        try:
+            opened.append((candidate, _open(candidate, model, hints)))
+        except CubeError as error:
+            is_stray = isinstance(error, NotSwirError) and not candidate.named
+            (delivery.skipped if is_stray else delivery.unfit).append(error)
+    cubes = _placeable(opened, delivery)
+    if not cubes:
+        delivery.unfit = delivery.unfit or [_no_cube(paths[0], delivery.skipped)]
+        return delivery
+
+    white, dark = (
+        read_reference(source, cubes, hints.wavelengths) if source else None
+        for source in (hints.white, hints.dark)
+    )
+    for cube in cubes:
+        try:
+            calibration = calibrate(
+                cube, model.card, partial(is_clearly_plastic, model), white, dark
+            )
+            delivery.cubes.append(_inspected(cube, calibration, hints.pixel_size))
+        except CubeError as error:
+            delivery.unfit.append(error)
+    return delivery
+
+
+def _open(candidate: Candidate, model: Model, hints: Hints) -> Cube:
+    path = candidate.path
+    references = [
+        Path(each).resolve().with_suffix("") for each in (hints.white, hints.dark) if each
+    ]
+    is_reference = is_reference_capture(path) or path.resolve().with_suffix("") in references
+    if is_reference and not candidate.named:
+        raise NotSwirError(path, "it is a reference capture", "Give it with --white or --dark")
+    cube = open_cube(candidate.file, hints.wavelengths)
+    bands_near(cube, np.array(model.card.wavelengths))
+    return cube
+
+
+def _placeable(opened: Sequence[tuple[Candidate, Cube]], delivery: Delivery) -> list[Cube]:
+    """Several cubes make one survey only if each has its place on the map."""
+    placed = [cube for _, cube in opened if cube.crs]
+    if len(opened) == 1:
+        return [opened[0][1]]
+    for candidate, cube in opened:
+        if not cube.crs:
+            error = CubeError(
+                cube.path,
+                "it is not georeferenced, so it cannot be joined with other cubes",
+                "Map it on its own, or ask for a georeferenced one",
+            )
+            # A delivery often holds the raw lines beside the rectified ones.
+            (delivery.skipped if placed and not candidate.named else delivery.unfit).append(error)
+    return placed
+
+
+def _no_cube(folder: Path, skipped: Sequence[CubeError]) -> CubeError:
+    examples = "; ".join(f"{Path(each.subject).name}: {each.cause}" for each in skipped[:3])
+    return NotSwirError(folder, f"it holds no SWIR cube ({examples or 'it is empty'})", NEEDS_SWIR)
+
+
+def _inspected(cube: Cube, calibration: Calibration, pixel_size: float | None) -> InspectedCube:
+    scale = pixel_size / cube.pixel_side if pixel_size and not cube.crs else None
+    ruler = Ruler(cube.crs, scale)
+    column, row = cube.columns // 2, cube.rows // 2
+    pixel = apply_affine(np.array([shapely.box(column, row, column + 1, row + 1)]), cube.transform)
+    pixel_m = math.sqrt(ruler.areas(pixel)[0])
+    findings = sampled_findings(cube, calibration, pixel_m)
+    if pixel_size and cube.crs:
+        message = "The pixel size that was given is not used, as the cube is georeferenced."
+        findings.append(Finding("georeferencing", message, is_warning=True))
+    return InspectedCube(cube, calibration, ruler, pixel_m, findings)

@@ -1,0 +1,62 @@
+"""A survey's totals, computed from its geometries and statuses whenever they are asked for."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from plastic_mapper.engine.arrays import Array
+from plastic_mapper.engine.reporting import SILENT, Reporter, Result
+from plastic_mapper.engine.surveys.survey import open_survey
+from plastic_mapper.terms import POLYMER_LABELS, SIZE_CLASSES, UNKNOWN
+
+
+def stats(survey: Path | str, *, reporter: Reporter = SILENT) -> Result:
+    """The totals of a survey. Measures in metres are None if it has no scale."""
+    with open_survey(Path(survey)) as opened:
+        record, ruler, items = opened.record, opened.ruler, opened.counted_items()
+        assessed = opened.select("SELECT geom FROM assessed").outlines()
+        not_assessed = opened.select("SELECT geom FROM not_assessed").outlines()
+    outlines = items.outlines()
+    areas = ruler.areas(outlines)
+    known = 1.0 if ruler.has_scale else math.nan
+    assessed_m2 = ruler.areas(assessed).sum() or math.nan
+    totals = {
+        "items": len(outlines),
+        "plastic_m2": areas.sum() * known,
+        "assessed_m2": ruler.areas(assessed).sum() * known,
+        "not_assessed_m2": ruler.areas(not_assessed).sum() * known,
+        "cover_percent": 100 * _share(outlines, assessed),
+        "items_per_ha": len(outlines) / assessed_m2 * 10_000,
+    }
+
+    confirmed = items["status"] == "confirmed"
+    polymers = np.where(np.isin(items["polymer"], POLYMER_LABELS), items["polymer"], UNKNOWN)
+    # Rounded, so that an item of just 50 cm is in one class whatever the projection.
+    sizes = np.searchsorted(list(SIZE_CLASSES.values()), ruler.lengths(outlines).round(3))
+    groups = {"confirmed": confirmed, "unreviewed": ~confirmed}
+    groups |= {polymer: polymers == polymer for polymer in POLYMER_LABELS}
+    groups |= {name: sizes == number for number, name in enumerate(SIZE_CLASSES)}
+    for name, members in groups.items():
+        countable = ruler.has_scale or name not in SIZE_CLASSES
+        totals[f"items_{name}"] = int(members.sum()) if countable else math.nan
+        totals[f"plastic_m2_{name}"] = areas[members].sum() * known
+
+    return {
+        "survey": str(opened.folder.resolve()),
+        "name": record["name"],
+        "date": record["date"],
+        **{key: _plain(value) for key, value in totals.items()},
+    }
+
+
+def _share(part: Array, whole: Array) -> float:
+    """In map units, which gives a cover even where there is no scale."""
+    return shapely.area(part).sum() / (shapely.area(whole).sum() or math.nan)
+
+
+def _plain(value: float) -> int | float | None:
+    if isinstance(value, int):
+        return value
+    return None if math.isnan(value) else float(f"{value:.9g}")

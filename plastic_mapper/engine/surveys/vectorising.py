@@ -1,0 +1,122 @@
+"""From the pixels of tiles to polygons, in the cube's pixel coordinates, where sums are exact."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import shapely
+from affine import Affine
+from rasterio.features import shapes
+from scipy import ndimage
+from scipy.special import softmax
+
+from plastic_mapper.engine.arrays import Array, Floats, Mask
+from plastic_mapper.engine.georeferencing import polygonal
+from plastic_mapper.engine.inference.prediction import Prediction
+from plastic_mapper.engine.inference.tiling import Box, Tile
+from plastic_mapper.engine.surveys.detections import Detections
+
+GROUND_DISTANCE = 4
+"""The ground around an item is sampled this many pixels from it, clear of its blurred edge."""
+
+_GROUND_STEPS = GROUND_DISTANCE * np.array([(-1, 0), (1, 0), (0, -1), (0, 1)])
+_CORNERS_TOUCH = np.ones((3, 3))
+
+
+def outlines_by_value(values: Array, box: Box) -> dict[int, shapely.Geometry]:
+    """The ground that each value but 0 covers."""
+    if values.min() == values.max():
+        whole = shapely.box(box.left, box.top, box.right, box.bottom)
+        return {int(values.max()): whole} if values.max() else {}
+    present, outlines = _outlines(values, box)
+    return dict(zip(present.tolist(), outlines, strict=True))
+
+
+def find_parts(
+    tile: Tile,
+    plastic: Mask,
+    bare: Mask,
+    prediction: Prediction,
+    stored: Array,
+    to_spectra: Callable[[Floats], Floats],
+) -> Detections:
+    """The connected plastic in a tile's core, which must hold some. The arrays cover the padding."""
+    core = tile.core.within(tile.padded)
+    labels, count = ndimage.label(plastic[core], _CORNERS_TOUCH)
+    rows, columns = np.nonzero(labels)
+    order = np.argsort(labels[rows, columns], kind="stable")
+    owners = labels[rows, columns][order] - 1
+    rows, columns = rows[order] + core[0].start, columns[order] + core[1].start
+
+    def total(values: Array, of: Array = owners) -> Floats:
+        sums = np.zeros((count, *values.shape[1:]))
+        starts = np.flatnonzero(np.diff(of, prepend=-1))
+        sums[of[starts]] = np.add.reduceat(values, starts, dtype=float)
+        return sums
+
+    def spectra(rows: Array, columns: Array, of: Array) -> tuple[Floats, Floats]:
+        pixels = np.bincount(of, minlength=count).astype(float)
+        means = total(stored[:, rows, columns].T, of) / pixels.clip(min=1)[:, None]
+        return pixels, (to_spectra(means) * pixels[:, None]).astype(np.float32)
+
+    # Each plastic pixel samples its own surroundings, so the sum is the same however it is tiled.
+    near_rows, near_columns = (
+        rows[:, None] + _GROUND_STEPS[:, 0],
+        columns[:, None] + _GROUND_STEPS[:, 1],
+    )
+    is_ground = np.pad(bare, GROUND_DISTANCE)[
+        near_rows + GROUND_DISTANCE, near_columns + GROUND_DISTANCE
+    ]
+    pixels, spectrum = spectra(rows, columns, owners)
+    ground_pixels, ground_spectrum = spectra(
+        near_rows[is_ground], near_columns[is_ground], owners[is_ground.nonzero()[0]]
+    )
+    logits = prediction.polymer_logits[rows, columns]
+    return Detections(
+        outlines=_outlines(labels, tile.core)[1],
+        pixels=pixels,
+        probability=total(prediction.probability[rows, columns]),
+        polymers=total(softmax(logits, axis=1) if logits.size else logits),
+        spectrum=spectrum,
+        ground_pixels=ground_pixels,
+        ground_spectrum=ground_spectrum,
+    )
+
+
+def join_across_tiles(parts: Detections, cores: Sequence[Box]) -> Detections:
+    """Whole items, ordered from the top left."""
+    left, top, right, bottom = shapely.bounds(parts.outlines).T
+    row_cuts, column_cuts = [core.top for core in cores], [core.left for core in cores]
+    at_a_cut = np.flatnonzero(
+        np.isin([top, bottom], row_cuts).any(axis=0)
+        | np.isin([left, right], column_cuts).any(axis=0)
+    )
+    outlines = parts.outlines[at_a_cut]
+    items = parts.joined(at_a_cut[shapely.STRtree(outlines).query(outlines, "intersects")])
+    left, top, right, bottom = shapely.bounds(items.outlines).T
+    return items[np.lexsort((right, bottom, left, top))]
+
+
+def merge_ground(pieces: Sequence[shapely.Geometry]) -> shapely.Geometry:
+    return shapely.union_all(pieces).simplify(0) if pieces else shapely.MultiPolygon()
+
+
+def _outlines(values: Array, box: Box) -> tuple[Array, Array]:
+    """The values but 0, rising, and a multipolygon for each."""
+    origin = Affine.translation(box.left, box.top)
+    corners: list[tuple[float, float]] = []
+    ring_ends, polygon_ends, owners = [0], [0], []
+    # Sides, not corners, connect: pixels that meet at a point make no valid polygon.
+    for shape, value in shapes(values, values > 0, connectivity=4, transform=origin):
+        for ring in shape["coordinates"]:
+            corners += ring
+            ring_ends.append(len(corners))
+        polygon_ends.append(len(ring_ends) - 1)
+        owners.append(int(value))
+    polygons = shapely.from_ragged_array(
+        shapely.GeometryType.POLYGON,
+        np.array(corners),
+        (np.array(ring_ends), np.array(polygon_ends)),
+    )
+    present, position = np.unique(owners, return_inverse=True)
+    order = np.argsort(position, kind="stable")
+    return present, polygonal(shapely.multipolygons(polygons[order], indices=position[order]))

@@ -1,0 +1,1 @@
+"""The dock panel. It runs the Processing algorithms in background tasks."""

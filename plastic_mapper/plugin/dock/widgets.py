@@ -1,0 +1,54 @@
+"""Small pieces that the dock's panels share."""
+
+from __future__ import annotations
+
+import html
+
+from qgis.core import Qgis, QgsMapLayer, QgsMapLayerProxyModel, QgsRectangle
+from qgis.gui import QgisInterface, QgsMapLayerComboBox
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLabel, QSizePolicy, QWidget
+
+from plastic_mapper.plugin.i18n import tr
+
+
+def text_label(text: str = "") -> QLabel:
+    """Wraps, can be copied from, and never reads a name or a path as markup."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setWordWrap(True)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    # A long path must not widen the dock.
+    policy = label.sizePolicy()
+    policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+    label.setSizePolicy(policy)
+    return label
+
+
+def layer_box(kind: QgsMapLayerProxyModel.Filter, empty_text: str) -> QgsMapLayerComboBox:
+    box = QgsMapLayerComboBox()
+    box.setFilters(kind)
+    box.setAllowEmptyLayer(True, empty_text)
+    box.setCurrentIndex(0)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
+
+
+def set_row_visible(form: QFormLayout, field: QWidget, visible: bool) -> None:
+    field.setVisible(visible)
+    form.labelForField(field).setVisible(visible)
+
+
+def push_message(iface: QgisInterface, text: str, level: Qgis.MessageLevel) -> None:
+    """Errors stay until they are closed."""
+    duration = 0 if level == Qgis.MessageLevel.Critical else 8
+    iface.messageBar().pushMessage(tr("Plastic Mapper"), html.escape(text, False), level, duration)
+
+
+def zoom_to(iface: QgisInterface, layers: list[QgsMapLayer]) -> None:
+    canvas, extent = iface.mapCanvas(), QgsRectangle()
+    for layer in layers:
+        extent.combineExtentWith(
+            canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+        )
+    canvas.zoomToFeatureExtent(extent)

@@ -1,0 +1,107 @@
+"""Running the plugin's algorithms in background tasks."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsMessageLog,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsTask,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from plastic_mapper.plugin.i18n import tr
+from plastic_mapper.plugin.processing.algorithm import Parameters
+from plastic_mapper.plugin.processing.provider import PROVIDER_ID
+
+# QGIS crashes if Python frees a running task, its context or its feedback.
+_in_flight: dict[QgsTask, object] = {}
+
+
+class _Feedback(QgsProcessingFeedback):
+    """Called from the task's thread."""
+
+    stage_changed = pyqtSignal(str)
+
+    def __init__(self) -> None:
+        super().__init__(logFeedback=False)
+        self.error = ""
+        self.warnings: list[str] = []
+
+    def setProgressText(self, text: str) -> None:
+        self.stage_changed.emit(text)
+
+    def pushWarning(self, warning: str) -> None:
+        self.warnings.append(warning)
+
+    def reportError(self, error: str, fatalError: bool = False) -> None:
+        self.error = self.error or error
+
+    def pushConsoleInfo(self, info: str) -> None:
+        QgsMessageLog.logMessage(info, tr("Plastic Mapper"), Qgis.MessageLevel.Warning)
+
+
+class Job(QObject):
+    """One run of an algorithm. Either `succeeded` or `failed` fires, unless it is cancelled."""
+
+    succeeded = pyqtSignal(dict)
+    failed = pyqtSignal(str)
+    ended = pyqtSignal()
+
+    def __init__(self, algorithm: str, parameters: Parameters) -> None:
+        super().__init__()
+        self._algorithm, self._parameters = algorithm, parameters
+        self._context = QgsProcessingContext()
+        self._context.setProject(QgsProject.instance())
+        self.feedback = _Feedback()
+        self.is_running = False
+
+    def start(self) -> None:
+        algorithm = QgsApplication.processingRegistry().algorithmById(
+            f"{PROVIDER_ID}:{self._algorithm}"
+        )
+        task = QgsProcessingAlgRunnerTask(algorithm, self._parameters, self._context, self.feedback)
+        if task.isCanceled():  # its parameters were refused
+            self._finish(False, {})
+            return
+        self.is_running = True
+        task.executed.connect(self._finish)
+        start_task(task, keep=self)
+
+    def cancel(self) -> None:
+        self.feedback.cancel()
+
+    def abandon(self) -> None:
+        """Cancels the job, and no more is heard of it even if it was just done."""
+        self.blockSignals(True)
+        self.cancel()
+
+    def _finish(self, successful: bool, outputs: Parameters) -> None:
+        self.is_running = False
+        self.ended.emit()
+        if successful and outputs:
+            self.succeeded.emit(outputs)
+        elif self.feedback.error:
+            self.failed.emit(self.feedback.error)
+
+
+def start_task(task: QgsTask, keep: object = None) -> None:
+    for finished in [each for each in _in_flight if sip.isdeleted(each)]:
+        del _in_flight[finished]
+    _in_flight[task] = keep
+    QgsApplication.taskManager().addTask(task)
+
+
+def stop_all_tasks() -> None:
+    """Returns when every engine process has ended and been cleared up after."""
+    running = [task for task in _in_flight if not sip.isdeleted(task)]
+    for task in running:
+        task.cancel()
+    for task in running:
+        if not sip.isdeleted(task):
+            task.waitForFinished()

@@ -1,0 +1,1 @@
+"""Processing algorithms. Each runs one command of the engine."""

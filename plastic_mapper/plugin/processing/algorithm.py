@@ -1,0 +1,40 @@
+"""What all the algorithms share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingParameterDefinition
+from qgis.PyQt.QtGui import QIcon
+
+from plastic_mapper.plugin.icons import plugin_icon
+
+Parameters = dict[str, Any]
+
+
+class EngineAlgorithm(QgsProcessingAlgorithm):
+    def createInstance(self) -> EngineAlgorithm:
+        return type(self)()
+
+    def icon(self) -> QIcon:
+        return plugin_icon()
+
+    def add_advanced(self, parameter: QgsProcessingParameterDefinition) -> None:
+        parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
+        self.addParameter(parameter)
+
+
+def command_line(command: str, options: Mapping[str, object], *inputs: str) -> list[str]:
+    """Options that are not set are left out. No text of the user's can be taken for an option."""
+    arguments = [command]
+    for name, value in options.items():
+        if value is True:
+            arguments.append(f"--{name}")
+        elif value is not None and value is not False and value != "":
+            arguments.append(f"--{name}={value}")
+    return [*arguments, "--", *inputs]
+
+
+def as_outputs(result: Mapping[str, object]) -> Parameters:
+    return {key.upper(): value for key, value in result.items()}

@@ -1,0 +1,28 @@
+"""The plugin's group in the Processing toolbox."""
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from plastic_mapper.plugin.i18n import tr
+from plastic_mapper.plugin.icons import plugin_icon
+from plastic_mapper.plugin.processing.check import CheckDelivery
+from plastic_mapper.plugin.processing.export import ExportItems
+from plastic_mapper.plugin.processing.map import MapPlastic
+from plastic_mapper.plugin.processing.stats import SurveyStatistics
+
+PROVIDER_ID = "plasticmapper"
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return PROVIDER_ID
+
+    def name(self) -> str:
+        return tr("Plastic Mapper")
+
+    def icon(self) -> QIcon:
+        return plugin_icon()
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in CheckDelivery, MapPlastic, SurveyStatistics, ExportItems:
+            self.addAlgorithm(algorithm())

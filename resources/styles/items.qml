@@ -1,0 +1,22 @@
+<!DOCTYPE qgis PUBLIC 'http://mrcc.com/qgis.dtd' 'SYSTEM'>
+<!-- A template: the engine fills in a category and a symbol for each polymer. -->
+<qgis version="3.22.0" styleCategories="Symbology|Fields|Forms">
+  <renderer-v2 type="categorizedSymbol" attr="polymer">
+    <categories>$categories</categories>
+    <symbols>$symbols</symbols>
+  </renderer-v2>
+  <fieldConfiguration>
+    <field name="fid"><editWidget type="Hidden"/></field>
+    <field name="polymer">$polymer_choices</field>
+    <field name="status">$status_choices</field>
+    <field name="outcome">$outcome_choices</field>
+  </fieldConfiguration>
+  <editable>
+    <field name="item_id" editable="0"/>
+    <field name="area_m2" editable="0"/>
+    <field name="length_m" editable="0"/>
+    <field name="confidence" editable="0"/>
+    <field name="origin" editable="0"/>
+  </editable>
+  <previewExpression>"item_id"</previewExpression>
+</qgis>
