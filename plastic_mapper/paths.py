@@ -6,6 +6,6 @@ PACKAGE = Path(__file__).resolve().parent
 
 
 def shipped(relative: str) -> Path:
-    """A file in `models/` or `resources/`: inside an installed package, beside a checked-out one."""
+    """A file of `models/` or `resources/`: in an installed package, or beside a checkout's."""
     inside = PACKAGE / relative
     return inside if inside.exists() else PACKAGE.parent / relative

@@ -56,7 +56,7 @@ class Ruler:
         return bool(self.crs or self.metres_per_unit)
 
     def areas(self, geometries: Array) -> Floats:
-        return shapely.area(self._flattened(geometries)) * self._scale
+        return shapely.area(self._flattened(geometries)) * self._scale**2
 
     def lengths(self, geometries: Array) -> Floats:
         """The longest dimension of each geometry."""

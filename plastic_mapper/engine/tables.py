@@ -46,13 +46,18 @@ def readings(text: str) -> Iterator[list[Floats]]:
     for separator in ";", "\t", None, ",":
         if separator and separator not in text:
             continue
-        rows = csv.reader(lines, delimiter=separator) if separator else map(str.split, lines)
+        rows = csv.reader(lines, delimiter=separator) if separator else map(_split_at_spaces, lines)
         try:
             numbers = [_numbers_in(row) for row in rows]
         except csv.Error:
             continue
         if columns := _columns([row for row in numbers if row]):
             yield columns
+
+
+def _split_at_spaces(line: str) -> list[str]:
+    """Beside a decimal point, a comma is no part of a number."""
+    return (line.replace(",", " ") if "." in line else line).split()
 
 
 def _numbers_in(row: list[str]) -> dict[int, float]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +18,7 @@ from plastic_mapper.plugin.engine_environment import clean_environment, engine_p
 from plastic_mapper.plugin.i18n import tr
 
 _POLL_MS = 50
+_STOP_WAIT_S = 5
 _running: set[QgsProcessingFeedback] = set()
 
 
@@ -38,19 +40,23 @@ def run_engine(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> Ans
         for event in _events(process, feedback):
             _take(event, answer, feedback)
     finally:
-        _running.discard(feedback)
         process.kill()
         process.waitForFinished()
         for folder in answer.staging:
             shutil.rmtree(folder, ignore_errors=True)
+        _running.discard(feedback)
     if answer.result or feedback.isCanceled():
         return answer
     raise QgsProcessingException(answer.error or _why_it_stopped(process, feedback))
 
 
-def cancel_all() -> None:
-    for feedback in list(_running):
-        feedback.cancel()
+def stop_all() -> None:
+    """Returns when every engine has been killed and cleared up after."""
+    deadline = time.monotonic() + _STOP_WAIT_S
+    while _running and time.monotonic() < deadline:
+        for feedback in list(_running):
+            feedback.cancel()
+        time.sleep(0.01)
 
 
 def _start(arguments: Sequence[str]) -> QProcess:

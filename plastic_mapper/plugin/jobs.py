@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import SimpleNamespace
+
 from qgis.core import (
     Qgis,
     QgsApplication,
@@ -12,15 +14,11 @@ from qgis.core import (
     QgsProject,
     QgsTask,
 )
-from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.processing.provider import PROVIDER_ID
-
-# QGIS crashes if Python frees a running task, its context or its feedback.
-_in_flight: dict[QgsTask, object] = {}
 
 
 class _Feedback(QgsProcessingFeedback):
@@ -71,7 +69,7 @@ class Job(QObject):
             return
         self.is_running = True
         task.executed.connect(self._finish)
-        start_task(task, keep=self)
+        start_task(task, job=self)
 
     def cancel(self) -> None:
         self.feedback.cancel()
@@ -90,18 +88,10 @@ class Job(QObject):
             self.failed.emit(self.feedback.error)
 
 
-def start_task(task: QgsTask, keep: object = None) -> None:
-    for finished in [each for each in _in_flight if sip.isdeleted(each)]:
-        del _in_flight[finished]
-    _in_flight[task] = keep
+def start_task(task: QgsTask, **needed: object) -> None:
+    """QGIS crashes if Python frees a running task, its context or its feedback.
+
+    A Qt property holds them for just as long as the task lives, even past unloading the plugin.
+    """
+    task.setProperty("python_objects", SimpleNamespace(task=task, **needed))
     QgsApplication.taskManager().addTask(task)
-
-
-def stop_all_tasks() -> None:
-    """Returns when every engine process has ended and been cleared up after."""
-    running = [task for task in _in_flight if not sip.isdeleted(task)]
-    for task in running:
-        task.cancel()
-    for task in running:
-        if not sip.isdeleted(task):
-            task.waitForFinished()

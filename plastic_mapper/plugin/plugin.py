@@ -9,7 +9,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAction
 
-from plastic_mapper.plugin import engine_process, jobs
+from plastic_mapper.plugin import engine_process
 from plastic_mapper.plugin.dock.dock import Dock
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.icons import plugin_icon
@@ -54,8 +54,7 @@ class Plugin:
     def unload(self) -> None:
         if self.dock is not None:
             self.dock.abandon_jobs()
-        engine_process.cancel_all()
-        jobs.stop_all_tasks()
+        engine_process.stop_all()
         if self.dock is not None and self._iface is not None:
             self._iface.removeToolBarIcon(self._action)
             self._iface.removePluginRasterMenu(tr("Plastic Mapper"), self._action)

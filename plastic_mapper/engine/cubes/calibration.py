@@ -93,6 +93,8 @@ def calibrate(
     if dark and np.quantile(signal.mean(axis=1), 0.9) <= 0:
         raise InputError(dark.path, "it is brighter than the scene", "Give the dark reference")
     noise = noise_level(signal[sound])
+    if radiometry.kind is Kind.UNSCALED and _is_blank(signal[sound], noise):
+        raise _too_dark(cube)
     floor = _MIN_SIGNAL_TO_NOISE * noise
     if radiometry.kind is Kind.REFLECTANCE:
         floor = max(floor, _MIN_REFLECTANCE)
@@ -132,6 +134,16 @@ def _sample(cube: Cube, target: Floats) -> tuple[BandMatch, Floats, Floats, floa
     return bands, sample[:, read.searchsorted(bands.used)], in_opaque, filled
 
 
+def _is_blank(signal: Floats, noise: float) -> bool:
+    """One level in every band and pixel: a dark offset that no light has been added to."""
+    low, high = np.quantile(signal.mean(axis=1), [0.001, 0.999])
+    return bool(max(high - low, np.ptp(robust_mean(signal))) <= 4 * noise)
+
+
+def _too_dark(cube: Cube) -> CubeError:
+    return CubeError(cube.path, "it is too dark to judge", "Fly again with a longer exposure")
+
+
 def _best_of(choice: Mask, second_choice: Mask) -> Mask:
     return choice if choice.mean() > 0.05 else second_choice
 
@@ -158,9 +170,7 @@ def _reference(
     if (~lit).sum() > 500 and (water := robust_mean(signal[~lit])).min() > 0:
         return water * level / water.mean(), "the dark water or shadow of the scene"
     if not lit.any():
-        raise CubeError(
-            cube.path, "it is too dark to judge anywhere", "Fly again with a longer exposure"
-        )
+        raise _too_dark(cube)
     raise CubeError(
         cube.path,
         "all of it looks like plastic, so the light cannot be worked out from the scene",

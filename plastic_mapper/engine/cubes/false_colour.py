@@ -1,4 +1,4 @@
-"""A cube in SWIR false colour: plants are teal, PE and PP yellowish, PET and PS bluish."""
+"""A cube in SWIR false colour: plants are green, PE and PP yellow, PET and PS bluish."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from plastic_mapper.engine.arrays import Array, Mask
 from plastic_mapper.engine.cubes.calibration import Calibration
 from plastic_mapper.engine.cubes.cube import Cube
 
-_RED_GREEN_BLUE_NM = (1660, 1080, 1210)
-_WHITE_OVER_GROUND = 1.8
+# For red, green and blue: the wavelength, and how many times the usual ground is full brightness.
+_CHANNELS = ((1660, 1.6), (1080, 1.6), (1210, 2.0))
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ def false_colour(
 ) -> list[Channel]:
     used = calibration.bands.used
     channels = []
-    for nanometres in _RED_GREEN_BLUE_NM:
+    for nanometres, headroom in _CHANNELS:
         position = int(np.abs(cube.wavelengths[used] - nanometres).argmin())
         band = int(used[position])
         black = np.interp(nanometres, wavelengths, calibration.radiometry.dark)
-        white = black + _WHITE_OVER_GROUND * np.interp(nanometres, wavelengths, calibration.ground)
+        white = black + headroom * np.interp(nanometres, wavelengths, calibration.ground)
         stored = (np.array([black, white]) - cube.offsets[band]) / cube.gains[band]
         channels.append(Channel(band, position, *stored.tolist()))
     return channels

@@ -87,7 +87,8 @@ def _radiometry(calibration: Calibration) -> Iterator[Finding]:
 
 def _exposure(cube: Cube, calibration: Calibration) -> Iterator[Finding]:
     sample = calibration.sample
-    overexposed = cube.dtype == np.uint8 and sample.mean > _OVEREXPOSED_MEAN and sample.clipped > 0
+    is_8_bit_counts = cube.dtype == np.uint8 and calibration.radiometry.kind is Kind.SUNLIT
+    overexposed = is_8_bit_counts and sample.mean > _OVEREXPOSED_MEAN
     yield Finding(
         "brightness",
         f"Stored values have a mean of {sample.mean:.4g}, a maximum of {sample.maximum:.4g} and "

@@ -74,7 +74,7 @@ def noise_level(signal: Floats) -> float:
     """
     signal = signal[:: max(len(signal) // 4000, 1)]
     usual = robust_mean(signal)
-    own = signal - np.outer(signal @ usual / max(usual @ usual, 1e-30), usual)
+    own = signal - np.outer(signal @ usual / max(float(usual @ usual), 1e-30), usual)
     # Two bands apart, as resampling shares noise between direct neighbours.
     roughness = own[:, :-4] - 2 * own[:, 2:-2] + own[:, 4:]
     return float(1.4826 * np.median(np.abs(roughness)) / np.sqrt(6))

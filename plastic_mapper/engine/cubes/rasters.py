@@ -2,7 +2,6 @@
 
 import warnings
 from pathlib import Path
-from typing import Any
 
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
@@ -13,6 +12,9 @@ from plastic_mapper.engine.errors import CubeError, NotSwirError
 
 MAX_PICTURE_BANDS = 4
 _MIN_CUBE_BYTES = 10_000_000
+
+# The findings say this. It is set for good, as catching warnings is not safe among threads.
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 def gdal_settings() -> rasterio.Env:
@@ -25,16 +27,9 @@ def gdal_settings() -> rasterio.Env:
     )
 
 
-def open_quietly(name: Path | str, mode: str = "r", **profile: Any) -> Any:
-    """`rasterio.open` without its warning about georeferencing, which the findings cover."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NotGeoreferencedWarning)
-        return rasterio.open(name, mode, **profile)
-
-
 def open_raster(name: Path | str, shown_as: Path) -> DatasetReader:
     try:
-        return open_quietly(name)
+        return rasterio.open(name)
     except RasterioIOError as error:
         raise _why_unopened(shown_as, error) from error
 

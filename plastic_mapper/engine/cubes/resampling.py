@@ -24,7 +24,7 @@ def resampling_matrix(source: Floats, target: Floats) -> Floats:
 
 def is_measured(source: Floats, target: Floats) -> Mask:
     """For each target band, whether the sensor has a band near it."""
-    return (np.abs(target[:, None] - source) <= MAX_DISTANCE_NM).any(axis=1)
+    return np.abs(target[:, None] - source).min(axis=1, initial=np.inf) <= MAX_DISTANCE_NM
 
 
 def _spacing(ascending: Floats) -> float:

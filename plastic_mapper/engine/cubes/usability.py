@@ -9,6 +9,8 @@ from scipy import ndimage
 from plastic_mapper.engine.arrays import Array, Floats, Mask
 
 _MAX_CLIPPED_SHARE = 1 / 3
+# Beyond this, clipping has wiped out the band at 1200 nm, and no find can be believed.
+_MAX_CLIPPED_SHARE_OF_PLASTIC = 0.55
 _MAX_ZERO_SHARE = 1 / 4
 _VOTE_SIZE = 5
 VOTE_REACH = _VOTE_SIZE // 2
@@ -67,6 +69,7 @@ def judge(faults: Faults, dark: Mask, looks_plastic: Mask) -> tuple[Array, Mask]
     missing = faults.missing | (faults.blanked & ~dark)
     dark_around = _majority(dark, missing)
     plastic = looks_plastic & ~missing & ~(dark & dark_around)
+    plastic &= faults.clipped_share <= _MAX_CLIPPED_SHARE_OF_PLASTIC
     states = np.full(dark.shape, State.ASSESSED, np.uint8)
     states[dark_around] = State.TOO_DARK
     states[faults.saturated] = State.SATURATED

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,7 @@ def from_user(given: str, cube: Path, bands: int) -> Floats:
     if span := _RANGE.fullmatch(given.strip()):
         first, last, step = (parse_number(part or "0") or 0.0 for part in span.groups())
         count = min(round(abs(last - first) / step) + 1, 100_000) if step else bands
-        options = [np.linspace(first, last, count)]
+        options: list[Floats] = [np.linspace(first, last, count)]
     elif typed := envi.parse_list(given):
         options = [np.array(typed)]
     else:
@@ -86,9 +87,9 @@ def _in_file(path: Path) -> Iterator[Floats]:
         yield from map(np.array, _in_header(envi.read_header(path)))
         return
     text = read_text(path)
-    for columns in readings(text):
-        # Band widths of 5 to 15 nm could pass for micrometres, but not for SWIR ones.
-        yield from sorted(filter(_is_a_sweep, columns), key=_swir_share, reverse=True)
+    columns = filter(_is_a_sweep, chain.from_iterable(readings(text)))
+    # Band widths of 5 to 15 nm could pass for micrometres, but not for SWIR ones.
+    yield from sorted(columns, key=_swir_share, reverse=True)
     yield np.array(envi.parse_list(text))
 
 

@@ -60,7 +60,7 @@ def map_cubes(
     overwrite: bool = False,
     reporter: Reporter = SILENT,
 ) -> Result:
-    """Maps the plastic in one flight's cubes into the survey folder `out`; returns its statistics."""
+    """Maps the plastic in one flight's cubes into the survey `out`, and returns its totals."""
     folder, model_path = Path(out).resolve(), Path(model or SHIPPED_MODEL)
     loaded, processor = Model.load(model_path), choose_device(device)
     threshold = loaded.card.threshold if threshold is None else threshold
@@ -163,7 +163,7 @@ def _min_pixels(min_area: float | None, first: InspectedCube) -> float:
 
 
 def _on_the_map(coverage: Coverage, line: InspectedCube, first: InspectedCube) -> Coverage:
-    """From a cube's pixels to the CRS of the first cube, whose pixels also count the items' size."""
+    """From a cube's pixels to the CRS of the first cube, whose pixels measure every item."""
 
     def placed(outlines: Array) -> Array:
         source, target = line.cube.crs, first.cube.crs

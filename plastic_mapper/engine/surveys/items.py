@@ -1,6 +1,5 @@
 """Storing detected items among those already on file, and keeping all that people entered."""
 
-import hashlib
 import sqlite3
 from collections.abc import Sequence
 
@@ -17,6 +16,8 @@ _MODEL_COLUMNS = {"fid", "geom", "item_id", "polymer", "area_m2", "length_m", "c
 _UNTOUCHED = {"origin": "model", "status": "unreviewed"}
 # Two outlines are the same item if they share this much of the smaller one.
 _MIN_OVERLAP = 0.3
+# A detection over an item that a person touched is another item only if this much of it is new.
+_MIN_NEW_SHARE = 0.7
 
 
 def store_items(survey: Survey, found: Detections, classes: Sequence[str]) -> None:
@@ -24,17 +25,22 @@ def store_items(survey: Survey, found: Detections, classes: Sequence[str]) -> No
     connection, ruler = survey.connection, survey.ruler
     old = survey.select("SELECT * FROM items ORDER BY fid")
     old_outlines, old_fids, old_ids = old.outlines(), old["fid"], old["item_id"]
-    touched = _touched(survey, old)
-    found = _beside(found, old_outlines[touched])
+    detected = survey.select("SELECT item_id, polymer, outline FROM detections")
+    touched = _touched(old, detected)
+    # Whoever trimmed or deleted an item has ruled on all that was detected of it.
+    replaceable = set(old_ids[~touched])
+    overruled = [row["outline"] for row in detected.rows if row["item_id"] not in replaceable]
+    found = _beside(found, np.r_[old_outlines[touched], shapely.from_wkb(overruled)])
 
-    heirs = _heirs(found.outlines, np.where(touched, None, old_outlines))
+    old_fids_free, old_ids_free = old_fids[~touched], old_ids[~touched]
+    heirs = _heirs(found.outlines, old_outlines[~touched])
     is_new = heirs < 0
     fids, ids = np.full(len(found), None), np.full(len(found), None)
-    fids[~is_new], ids[~is_new] = old_fids[heirs[~is_new]], old_ids[heirs[~is_new]]
+    fids[~is_new], ids[~is_new] = old_fids_free[heirs[~is_new]], old_ids_free[heirs[~is_new]]
     ids[is_new] = _take_ids(survey, int(is_new.sum()))
 
-    connection.executemany("DELETE FROM items WHERE fid = ?", zip(old_fids[~touched]))
-    connection.execute("DELETE FROM detections WHERE item_id NOT IN (SELECT item_id FROM items)")
+    connection.executemany("DELETE FROM items WHERE fid = ?", zip(old_fids_free))
+    connection.executemany("DELETE FROM detections WHERE item_id = ?", zip(old_ids_free))
     connection.executemany(
         "UPDATE items SET area_m2 = ?, length_m = ? WHERE fid = ?",
         zip(
@@ -53,44 +59,44 @@ def store_items(survey: Survey, found: Detections, classes: Sequence[str]) -> No
         zip(fids, ids, blobs, polymers, *measures, found.confidences().round(3), strict=True),
     )
     connection.executemany(
-        "INSERT INTO detections (item_id, polymer, outline_sha1, spectrum, ground_spectrum)"
+        "INSERT INTO detections (item_id, polymer, outline, spectrum, ground_spectrum)"
         " VALUES (?, ?, ?, ?, ?)",
-        zip(ids, polymers, _fingerprints(blobs), *map(_packed, found.mean_spectra()), strict=True),
+        zip(
+            ids,
+            polymers,
+            shapely.to_wkb(found.outlines),
+            *map(_packed, found.mean_spectra()),
+            strict=True,
+        ),
     )
 
 
-def _touched(survey: Survey, items: Features) -> Array:
+def _touched(items: Features, detections: Features) -> Array:
     """Any decision, note, correction, new outline, or value in a column of the user's own."""
-    rows = survey.select("SELECT item_id, polymer, outline_sha1 FROM detections").rows
-    as_detected = {tuple(row) for row in rows}
+    as_detected = {(row["item_id"], row["polymer"], row["outline"]) for row in detections.rows}
 
-    def is_touched(row: sqlite3.Row, fingerprint: str) -> bool:
-        entered = {key: row[key] for key in set(row.keys()) - _MODEL_COLUMNS}
-        return {key: value for key, value in entered.items() if value not in (None, "")} != (
-            _UNTOUCHED
-        ) or (row["item_id"], row["polymer"], fingerprint) not in as_detected
+    def is_touched(row: sqlite3.Row, outline: bytes | None) -> bool:
+        own = set(row.keys()) - _MODEL_COLUMNS
+        entered = {key: row[key] for key in own if row[key] not in (None, "")}
+        return entered != _UNTOUCHED or (row["item_id"], row["polymer"], outline) not in as_detected
 
-    fingerprints = _fingerprints([row["geom"] for row in items.rows])
-    return np.array(list(map(is_touched, items.rows, fingerprints)), dtype=bool)
+    outlines = shapely.to_wkb(geopackage.decode([row["geom"] for row in items.rows]))
+    return np.array(list(map(is_touched, items.rows, outlines)), dtype=bool)
 
 
-def _beside(found: Detections, kept: Array) -> Detections:
-    """The detections that are not the `kept` items over again, less any ground that those hold."""
-    new, old, shared = _overlaps(found.outlines, kept)
-    covered = np.bincount(new, shared, minlength=len(found)) / shapely.area(found.outlines)
+def _beside(found: Detections, ruled_on: Array) -> Detections:
+    """What is new in the detections, beside the ground that a person has ruled on."""
     outlines = found.outlines.copy()
-    for index, other in zip(new, old, strict=True):
-        outlines[index] = outlines[index] - kept[other]
-    is_same = np.zeros(len(found), dtype=bool)
-    # A person who trimmed an outline has ruled on the rest of that detection too.
-    is_same[new[shared >= 0.8 * shapely.area(kept[old])]] = True
-    keep = ~(is_same & (covered >= 0.1)) & (covered < 0.5)
-    return found.with_outlines(polygonal(outlines))[keep]
+    for new, old in shapely.STRtree(ruled_on).query(outlines, "intersects").T:
+        outlines[new] = outlines[new] - ruled_on[old]
+    is_new = shapely.area(outlines) >= _MIN_NEW_SHARE * shapely.area(found.outlines)
+    return found.with_outlines(polygonal(outlines))[is_new]
 
 
 def _heirs(new: Array, old: Array) -> Array:
     """For each new outline, the old one whose id it takes, or -1."""
-    news, olds, shared = _overlaps(new, old)
+    news, olds = shapely.STRtree(old).query(new, "intersects")
+    shared = shapely.area(shapely.intersection(new[news], old[olds]))
     smaller = np.minimum(shapely.area(new[news]), shapely.area(old[olds]))
     heirs, taken = np.full(len(new), -1), set()
     for pair in np.argsort(-shared, kind="stable"):
@@ -101,25 +107,11 @@ def _heirs(new: Array, old: Array) -> Array:
     return heirs
 
 
-def _overlaps(these: Array, those: Array) -> tuple[Array, Array, Floats]:
-    first, second = shapely.STRtree(those).query(these, "intersects")
-    return first, second, shapely.area(shapely.intersection(these[first], those[second]))
-
-
 def _take_ids(survey: Survey, count: int) -> list[str]:
     last = survey.record["last_item"]
     survey.connection.execute("UPDATE survey SET last_item = ?", [last + count])
     return [f"P{number:04d}" for number in range(last + 1, last + count + 1)]
 
 
-def _fingerprints(blobs: Sequence[bytes | None]) -> list[str]:
-    """Of the geometry alone, as another program may write another header for it."""
-    outlines = shapely.to_wkb(geopackage.decode(blobs))
-    return [hashlib.sha1(wkb or b"", usedforsecurity=False).hexdigest() for wkb in outlines]
-
-
 def _packed(spectra: Floats) -> list[bytes | None]:
-    known = np.isfinite(spectra).all(axis=1)
-    return [
-        row.tobytes() if ok else None for row, ok in zip(spectra.astype("<f4"), known, strict=True)
-    ]
+    return [None if np.isnan(row[0]) else row.tobytes() for row in spectra.astype("<f4")]

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rasterio
 from rasterio.enums import Resampling
 from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
 from plastic_mapper.engine.arrays import Array, Floats, Mask
 from plastic_mapper.engine.cubes.cube import Cube
-from plastic_mapper.engine.cubes.rasters import open_quietly
 from plastic_mapper.engine.surveys.styles import style_of
 
 NOT_JUDGED = 255
@@ -69,10 +69,10 @@ def raster_writer(folder: Path, names: RasterNames, cube: Cube) -> Iterator[Rast
         "bigtiff": "if_safer",
     }
     with (
-        open_quietly(
+        rasterio.open(
             folder / names.probability, "w", count=1, nodata=NOT_JUDGED, **profile
         ) as first,
-        open_quietly(folder / names.picture, "w", count=3, nodata=0, **profile) as second,
+        rasterio.open(folder / names.picture, "w", count=3, nodata=0, **profile) as second,
     ):
         first.set_band_description(1, "plastic probability (%)")
         yield RasterWriter(first, second)

@@ -49,12 +49,12 @@ CREATE TABLE findings (
     message TEXT NOT NULL
 );
 
--- What the model said of each item. Where `items` differs, a person has changed it.
+-- What the model said of each item. Where `items` differs, a person has changed or deleted it.
 CREATE TABLE detections (
     fid INTEGER PRIMARY KEY,
     item_id TEXT(10) NOT NULL UNIQUE,
     polymer TEXT(10) NOT NULL,
-    outline_sha1 TEXT NOT NULL,
+    outline BLOB NOT NULL,
     spectrum BLOB,
     ground_spectrum BLOB
 );

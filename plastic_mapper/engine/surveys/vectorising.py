@@ -39,7 +39,7 @@ def find_parts(
     stored: Array,
     to_spectra: Callable[[Floats], Floats],
 ) -> Detections:
-    """The connected plastic in a tile's core, which must hold some. The arrays cover the padding."""
+    """The connected plastic in a tile's core, which must hold some. Arrays are padded."""
     core = tile.core.within(tile.padded)
     labels, count = ndimage.label(plastic[core], _CORNERS_TOUCH)
     rows, columns = np.nonzero(labels)

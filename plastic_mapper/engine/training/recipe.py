@@ -28,7 +28,7 @@ def train(
     out: Path | str,
     *,
     spectra: Path | str | None = None,
-    steps: int = 36_000,
+    steps: int = 32_000,
     widths: Sequence[int] = (8, 16, 32),
     stem: Sequence[int] = (64, 32, 16),
     seed: int = 42,

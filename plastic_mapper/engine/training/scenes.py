@@ -16,7 +16,7 @@ from plastic_mapper.engine.training.specimens import Optics, Specimen
 _PLASTIC_SHARE = 0.4
 # Plastic fainter than this is left out of the loss: it could be learnt only as a guess from
 # brightness and shape, and guesses become false alarms on clean ground.
-_MIN_BAND_DEPTH = 0.04
+_MIN_BAND_DEPTH = 0.05
 _MIN_SIGNAL_TO_NOISE = 12.0
 _NOISE_BANK = 2**23
 
@@ -25,12 +25,16 @@ _NOISE_BANK = 2**23
 class Batch:
     inputs: Tensor
     """(scenes, rows, columns, bands)"""
-    plastic: Tensor
-    """(scenes, rows, columns): plastic covers at least half of the pixel."""
+    cover: Tensor
+    """(scenes, rows, columns): the share of the pixel that is plastic."""
     polymer: Tensor
     """(scenes, rows, columns): an index into the polymers, or `UNNAMED`."""
     counted: Tensor
     """(scenes, rows, columns): False for unflown pixels and for plastic that cannot be seen."""
+
+    @property
+    def plastic(self) -> Tensor:
+        return self.cover >= 0.5
 
 
 @dataclass(frozen=True)
@@ -82,13 +86,12 @@ class Simulator:
 
         visible = comparable & _stands_out(palette, layout, noise, dark_error)
         cover = layout.cover * palette.is_plastic[..., None, None]
-        plastic_cover = cover.sum(dim=1)
         largest, main_piece = cover.max(dim=1)
         polymer = palette.polymer.gather(1, main_piece.flatten(1)).view_as(main_piece)
         hidden_cover = (cover * ~visible[..., None, None]).sum(dim=1)
         return Batch(
             inputs=log_ratio_(ratios).mul_(layout.flown[..., None]),
-            plastic=plastic_cover >= 0.5,
+            cover=cover.sum(dim=1),
             polymer=polymer.where(largest >= 0.5, UNNAMED),
             counted=layout.flown & (hidden_cover < 0.25),
         )

@@ -67,7 +67,10 @@ class Cameras:
         """Factors (scenes, materials, grid) for vapour and band centres that vary in a scene."""
         strength = log_uniform(0.05, 1, self._count, 1, 1)
         vapour, smile = torch.randn(2, self._count, materials, 1) * strength
-        return (0.05 * vapour * self._air + 0.15 * smile * torch.gradient(self._air)[0]).exp()
+        # Many instruments change from one detector to another just below 1000 nm.
+        seam = 0.05 * torch.randn(self._count, materials, len(GRID)) * strength * (GRID < 1000)
+        air = 0.07 * vapour * self._air + 0.15 * smile * torch.gradient(self._air)[0]
+        return (air + seam).exp()
 
     def noise_level(self, ground: Tensor) -> Tensor:
         """Standard deviations (scenes, 1, bands), given the usual ground's signal."""
@@ -79,7 +82,7 @@ class Cameras:
     def dark_error(self, ground: Tensor) -> Tensor:
         """What is left (scenes, 1, bands) of a dark offset that was estimated, or missed."""
         count = self._count
-        small = torch.randn(count, 1, 1) * 0.1 * ground.amin(dim=-1, keepdim=True)
+        small = torch.randn(count, 1, 1) * 0.15 * ground.amin(dim=-1, keepdim=True)
         missed = log_uniform(0.02, 1, count, 1, 1) * ground.amax(dim=-1, keepdim=True)
         return torch.where(self.raw & sometimes(0.15, count, 1, 1), missed, small)
 

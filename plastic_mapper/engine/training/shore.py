@@ -108,7 +108,7 @@ def _outline(x: float, y: float, generator: np.random.Generator) -> shapely.Geom
         shape = shapely.Polygon(np.c_[reach * np.cos(angles), 0.8 * reach * np.sin(angles)])
     shape = affinity.rotate(shape, generator.uniform(0, 360), origin=(0, 0))
     room = np.maximum(_PLOT / 2 - 2 - np.abs(shape.bounds).reshape(2, 2).max(axis=0), 0)
-    return affinity.translate(shape, *((x, y) + generator.uniform(-room, room)))
+    return affinity.translate(shape, *(np.array([x, y]) + generator.uniform(-room, room)))
 
 
 def _texture(generator: np.random.Generator, sigma: float) -> Floats:

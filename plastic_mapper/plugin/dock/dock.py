@@ -34,6 +34,7 @@ class Dock(QgsDockWidget):
         self._mapping: Job | None = None
         self._check_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._is_checked = False
+        self._is_form_used = False
 
         self.picker, self.verdict = CubePicker(iface), VerdictPanel()
         self.form, self.advanced = SurveyForm(iface.mapCanvas()), AdvancedSettings()
@@ -79,6 +80,9 @@ class Dock(QgsDockWidget):
         if paths != self._paths:
             self._paths = paths
             self.verdict.forget_wavelengths()
+            if self._is_form_used:  # its name and date are those of another flight
+                self._is_form_used = False
+                self.form.clear()
             self.form.suggest_name(Path(paths[0]).stem if paths else "")
             self.form.suggest_date("")
             self._check_soon()
@@ -130,6 +134,7 @@ class Dock(QgsDockWidget):
         self._mapping.start()
 
     def _mapped(self, totals: Parameters) -> None:
+        self._is_form_used = True
         self.results.show_survey(totals)
         self.run_bar.say(tr("Mapped on the {device}.").format(device=totals["DEVICE"]))
         text = tr("{name} is mapped (items: {count}).")

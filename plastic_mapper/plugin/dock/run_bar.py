@@ -68,9 +68,12 @@ class RunBar(QWidget):
         self._set_running(False, tr("Cancelled. Nothing was saved.") if cancelled else "")
 
     def _set_running(self, running: bool, status: str) -> None:
-        self.run.setVisible(not running)
+        shown, hidden = (self.cancel, self.run) if running else (self.run, self.cancel)
+        shown.show()
+        if hidden.hasFocus():
+            shown.setFocus()
+        hidden.hide()
         self.progress.setVisible(running)
-        self.cancel.setVisible(running)
         self.say(status)
 
 

@@ -54,6 +54,6 @@ def _breakdowns() -> dict[str, dict[str, str]]:
     }
 
 
-def _row(label: str, items: str, value: str, style: str = "") -> str:
-    cells = "".join(f'<td align="right" style="{style}">{text}</td>' for text in (items, value))
+def _row(label: str, *figures: str, style: str = "") -> str:
+    cells = "".join(f'<td align="right" style="{style}">{text}</td>' for text in figures)
     return f'<tr><td style="{style}">{label}</td>{cells}</tr>'

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from qgis.core import QgsMapLayerProxyModel, QgsProject, QgsReferencedRectangle, QgsSettings
 from qgis.gui import QgsDateEdit, QgsFileWidget, QgsMapCanvas
-from qgis.PyQt.QtCore import QDate, QStandardPaths, Qt
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+from qgis.PyQt.QtCore import QDate, QEvent, QStandardPaths, Qt
+from qgis.PyQt.QtGui import QFocusEvent
+from qgis.PyQt.QtWidgets import QApplication, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from plastic_mapper.plugin.dock.widgets import layer_box, set_row_visible
 from plastic_mapper.plugin.i18n import tr
@@ -52,6 +53,10 @@ class SurveyForm(QWidget):
         self.area.currentIndexChanged.connect(self._area_chosen)
         self.folder.fileChanged.connect(lambda path: QgsSettings().setValue(_FOLDER_SETTING, path))
 
+    def clear(self) -> None:
+        self.name.clear()
+        self._clear_date()
+
     def suggest_name(self, name: str) -> None:
         self.name.setPlaceholderText(name)
 
@@ -62,7 +67,7 @@ class SurveyForm(QWidget):
             if self._suggested_date.isValid():
                 self.date.setDate(self._suggested_date)
             else:
-                self.date.clear()
+                self._clear_date()
 
     def problem(self) -> str:
         if self.area.currentIndex() == AREA_LAYER and self.area_layer.currentLayer() is None:
@@ -94,6 +99,11 @@ class SurveyForm(QWidget):
         parent = home / (self.folder.filePath() or tr("Plastic surveys"))
         folders = (parent / (f"{name}_{number}" if number > 1 else name) for number in count(1))
         return next(folder for folder in folders if not folder.exists())
+
+    def _clear_date(self) -> None:
+        self.date.clear()
+        # A cleared QgsDateEdit shows today's date until it loses the focus.
+        QApplication.sendEvent(self.date, QFocusEvent(QEvent.Type.FocusOut))
 
     def _area_chosen(self, choice: int) -> None:
         set_row_visible(self._form, self.area_layer, choice == AREA_LAYER)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from qgis.core import (
     QgsMapLayer,
     QgsProcessing,
-    QgsProcessingUtils,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -13,6 +12,7 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
+    QgsProcessingUtils,
 )
 
 from plastic_mapper.plugin.i18n import tr

@@ -125,7 +125,7 @@ class MapPlastic(DeliveryAlgorithm):
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
         super().prepareAlgorithm(parameters, context, feedback)
-        date = self.parameterAsDate(parameters, "DATE", context)
+        date = self.parameterAsDateTime(parameters, "DATE", context).date()
         if parameters.get("DATE") and not date.isValid():
             raise QgsProcessingException(tr("The flight date is no date. Write it as 2026-05-31."))
         self.options.update(

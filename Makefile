@@ -1,0 +1,52 @@
+PYTHON ?= python3
+SPECTRA ?= ../shared/spectra
+# auto: the machine's QGIS, else conda-forge's in .qgis. Also: system, conda, or several.
+QGIS ?= auto
+
+BIN := .venv/bin
+ENGINE := $(BIN)/plastic-mapper
+
+.PHONY: demo test lint test-engine test-plugin qgis screenshot model bench
+
+demo: $(ENGINE)
+	$(ENGINE) simulate --out demo/beach.tif --counts --overwrite
+	$(ENGINE) map demo/beach.tif --out demo/survey --name "Simulated beach" --overwrite
+
+test: lint test-engine test-plugin
+
+lint: $(ENGINE)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-engine: $(ENGINE)
+	$(BIN)/pytest tests/engine
+
+test-plugin: $(ENGINE)
+	for each in $(QGIS); do QGIS=$$each scripts/with-qgis pytest tests/plugin || exit 1; done
+
+qgis: demo
+	$(BIN)/python scripts/make_profile.py build/profile
+	QGIS=$(QGIS) scripts/with-qgis qgis --profiles-path build/profile --code scripts/open_demo.py
+
+screenshot: demo
+	rm -rf build/screenshot
+	$(BIN)/python scripts/make_profile.py build/screenshot
+	QGIS=$(QGIS) SCREENSHOT=docs/screenshot.png CUBE=demo/beach.tif NAME="Simulated beach" \
+		xvfb-run -a -s "-screen 0 1440x900x24" scripts/with-qgis qgis \
+		--profiles-path build/screenshot --code scripts/drive_dock.py
+
+model: $(ENGINE)
+	OMP_NUM_THREADS=1 $(ENGINE) train --spectra $(SPECTRA) --device cpu --overwrite \
+		--out models/plastic-swir60.safetensors
+
+bench: $(ENGINE)
+	$(BIN)/python benchmarks/whole_commands.py
+
+$(ENGINE): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"The engine needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

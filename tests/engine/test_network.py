@@ -1,0 +1,105 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from painting import painted, read_layer
+from safetensors.torch import load_file, save_file
+
+from plastic_mapper import engine
+from plastic_mapper.engine.errors import InputError, ModelError
+from plastic_mapper.engine.inference.devices import choose_device
+from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS, SHIPPED_MODEL, read_card
+from plastic_mapper.engine.networks.model import Model
+from plastic_mapper.engine.networks.unet import AttentionResUNet
+
+
+def test_the_papers_widths_give_8_2_million_weights():
+    weights = sum(each.numel() for each in AttentionResUNet(60, 2).parameters())
+    assert round(weights / 1e6, 1) == 8.2
+
+
+@pytest.mark.parametrize("widths", [(8,), (8, 8), (8, 8, 8), (8, 8, 8, 8)])
+def test_reach_is_exactly_how_far_an_input_can_act(widths):
+    torch.manual_seed(0)
+    network = AttentionResUNet(4, 1, widths).double().eval()
+    farthest = 0
+    for row in range(64, 64 + network.stride):
+        spectra = torch.randn(6, 136, 8, 4, dtype=torch.float64, requires_grad=True)
+        network(spectra)[:, row].sum().backward()
+        acting = spectra.grad.abs().sum(dim=(0, 2, 3)).nonzero()
+        farthest = max(farthest, int((acting - row).abs().max()))
+    assert farthest == network.reach
+
+
+def test_fusing_changes_no_output():
+    network = Model.load(SHIPPED_MODEL).network
+    spectra = 0.1 * torch.randn(1, 13, 7, 60, generator=torch.Generator().manual_seed(0))
+    before = network(spectra)
+    network.fuse()
+    torch.testing.assert_close(network(spectra), before, atol=1e-3, rtol=1e-3)
+
+
+def test_the_shipped_model_is_small_and_carries_its_card():
+    card = read_card(SHIPPED_MODEL)
+    assert SHIPPED_MODEL.stat().st_size < 5_000_000
+    assert card.wavelengths == list(PAPER_WAVELENGTHS)
+    assert len(card.wavelengths) == 60
+    assert all(name.startswith("simulated") for name in card.scores)
+    written = SHIPPED_MODEL.with_name("README.md").read_text(encoding="utf-8")
+    assert all(f"{v:.3f}" in written for scores in card.scores.values() for v in scores.values())
+
+
+def damage(kind, path):
+    weights, metadata = load_file(SHIPPED_MODEL), read_card(SHIPPED_MODEL).to_metadata()
+    if kind == "cut":
+        path.write_bytes(SHIPPED_MODEL.read_bytes()[:-500])
+    elif kind == "pickle":
+        torch.save(weights, path)
+    elif kind == "foreign":
+        save_file({"weight": torch.ones(3)}, path, {"format": "pt"})
+    elif kind == "other widths":
+        save_file(weights, path, metadata | {"widths": json.dumps([4, 4])})
+    elif kind == "not a number":
+        save_file(weights | {"head.bias": weights["head.bias"] * np.nan}, path, metadata)
+
+
+@pytest.mark.parametrize("kind", ["cut", "pickle", "foreign", "other widths", "not a number"])
+def test_a_damaged_or_foreign_model_is_refused(kind, tmp_path):
+    damage(kind, tmp_path / "bad.safetensors")
+    with pytest.raises(ModelError, match=r"bad\.safetensors: this is not a Plastic Mapper model"):
+        Model.load(tmp_path / "bad.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("cuda", "mps", "expected"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
+)
+def test_the_best_device_present_is_chosen(cuda, mps, expected, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert choose_device().type == expected
+
+
+def test_an_absent_gpu_is_not_silently_replaced(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(InputError, match="no such GPU"):
+        choose_device("cuda")
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(choose_device().type == "cpu", reason="this machine has no GPU")
+def test_the_gpu_agrees_with_the_cpu(beach, mapped):
+    (on_gpu, gpu), (on_cpu, cpu) = mapped(beach), mapped(beach, device="cpu")
+    assert gpu["device"] != "CPU"
+    assert list(read_layer(on_gpu)["polymer"]) == list(read_layer(on_cpu)["polymer"])
+    assert gpu["plastic_m2"] == pytest.approx(cpu["plastic_m2"], rel=0.005)
+
+
+def test_training_gives_a_model_that_finds_plastic(tmp_path, mapped):
+    model = tmp_path / "own.safetensors"
+    result = engine.train(model, steps=200, widths=(8, 8), stem=(24, 8), device="cpu")
+    assert result["simulated_training_specimens_dice"] > 0.5
+    assert read_card(model).widths == [8, 8]
+    _, totals = mapped(painted([("PE", np.s_[10:20, 10:20])]), model=model)
+    assert totals["items"] == 1
+    assert totals["plastic_m2"] == pytest.approx(0.25, rel=0.2)

@@ -1,0 +1,66 @@
+"""The shipped model on real measurements that it was never trained on."""
+
+import numpy as np
+import pytest
+import shapely
+from painting import painted, read_columns, read_layer
+
+POLYMERS = ["PET", "PE", "PVC", "PP", "PS"]
+PE_OBJECT = shapely.Point(366_990, 5_805_300)
+
+
+def item_at(folder, place):
+    items = read_layer(folder)
+    (row,) = np.flatnonzero(shapely.intersects(items["outline"], place))
+    return items["polymer"][row], items["outline"][row]
+
+
+def test_the_pe_object_in_potsdam_is_found(shared, mapped):
+    folder, totals = mapped(shared / "cubes/enmap_potsdam/enmap_potsdam_tile_160_128.tif")
+    polymer, outline = item_at(folder, PE_OBJECT)
+    assert polymer == "PE"
+    assert 12 <= outline.area / 30**2 <= 30
+    assert totals["date"] == "2022-07-24"
+
+
+def test_the_potsdam_tiles_make_one_survey_and_the_object_one_item(shared, mapped):
+    folder, totals = mapped(shared / "cubes/enmap_potsdam")
+    polymer, outline = item_at(folder, PE_OBJECT)
+    assert (totals["cubes"], polymer, len(outline.geoms)) == (8, "PE", 1)
+    assert outline.bounds[0] < 366_975 < outline.bounds[2]
+
+
+@pytest.mark.parametrize("cube", ["neon_forest/neon_harv.bsq", "fenix_rock/image.hdr"])
+def test_natural_scenes_are_clean(cube, shared, mapped):
+    assert mapped(shared / "cubes" / cube)[1]["items"] == 0
+
+
+@pytest.mark.parametrize("exposure", [0.4, 1, 2.6])
+def test_the_drone_spectra_give_five_items_named_rightly(exposure, shared, mapped):
+    means = read_columns(shared / "cubes/drone_class_means/apr22_spectra.csv")
+    spectra = {
+        name: np.minimum(s, 49) + exposure * (s - 49).clip(min=0) for name, s in means.items()
+    }
+    patches = [
+        (spectra[name], np.s_[20:30, 8 + 16 * n : 18 + 16 * n]) for n, name in enumerate(POLYMERS)
+    ]
+    scene = painted(patches, ground=spectra["grass"], noise=1)
+    folder, totals = mapped(scene.but(values=scene.values.clip(min=0).round().astype("uint16")))
+    assert totals["items"] == 5
+    centres = [scene.box(8 + 16 * n, 20, 18 + 16 * n, 30).centroid for n in range(5)]
+    assert [item_at(folder, centre)[0] for centre in centres] == POLYMERS
+
+
+def test_the_swatches_are_plastic_given_their_white_spectrum(shared, mapped):
+    folder = shared / "cubes/lab_swatches"
+    assert (
+        mapped(folder / "grid.hdr", white=folder / "white_standard.csv")[1]["cover_percent"] >= 95
+    )
+
+
+def test_the_other_real_cubes_map(shared, mapped):
+    folders = ["aviris_lacumbre", "avirisng", "emit"]
+    headers = [each for name in folders for each in (shared / "cubes" / name).glob("*.hdr")]
+    assert len(headers) == 7
+    for header in headers:
+        assert len(read_layer(mapped(header)[0], "assessed")["outline"]) == 1

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+import rasterio
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from painting import painted, read_layer
+
+from plastic_mapper.engine.inference.tiling import Box, StripBuffer, plan_strips
+
+
+@st.composite
+def plans(draw):
+    rows, columns = draw(st.integers(1, 150)), draw(st.integers(1, 150))
+    top, left = draw(st.integers(0, rows - 1)), draw(st.integers(0, columns - 1))
+    region = Box(top, left, draw(st.integers(top + 1, rows)), draw(st.integers(left + 1, columns)))
+    size, halo = 4 * draw(st.integers(2, 20)), 4 * draw(st.integers(0, 8))
+    scene = Box(0, 0, rows, columns)
+    return scene, region, halo, plan_strips(scene, region, size, halo, draw(st.integers(1, 5)))
+
+
+@given(plans())
+def test_tiles_cover_the_region_once_with_their_halo_on_the_pooling_grid(plan):
+    scene, region, halo, strips = plan
+    covered = np.zeros(scene.shape, int)
+    for tile in (tile for strip in strips for tile in strip.tiles):
+        covered[tile.core.within(scene)] += 1
+        core, padded = tile.core, tile.padded
+        assert padded.top % 4 == padded.left % 4 == 0
+        assert padded.top == 0 or core.top - padded.top == halo
+        assert padded.left == 0 or core.left - padded.left == halo
+        assert padded.bottom == scene.bottom or padded.bottom - core.bottom == halo
+        assert padded.right == scene.right or padded.right - core.right == halo
+    assert covered.max() == covered[region.within(scene)].min() == 1
+
+
+@given(plans())
+def test_strips_hold_the_scene_and_no_row_of_a_panel_is_read_twice(plan):
+    scene, _, _, strips = plan
+    values = np.arange(2 * scene.bottom * scene.right).reshape(2, *scene.shape)
+    rows_read = []
+
+    def read_into(box, out):
+        out[:] = values[:, *box.within(scene)]
+        rows_read.extend((row, strip.tiles[0].core.left) for row in range(box.top, box.bottom))
+
+    buffer = StripBuffer(2, values.dtype, read_into)
+    for strip in strips:
+        np.testing.assert_array_equal(buffer.read(strip.box), values[:, *strip.box.within(scene)])
+    assert len(rows_read) == len(set(rows_read))
+
+
+def probability(folder):
+    with rasterio.open(next(folder.glob("*_probability.tif"))) as dataset:
+        return dataset.read(1).astype(int)
+
+
+@pytest.mark.parametrize("tile_size", [36, 64, 128])
+def test_tiled_and_whole_scene_results_agree(tile_size, counts, mapped):
+    scene = counts.but(values=counts.values[:, :217, :327])
+    whole, whole_totals = mapped(scene, tile_size=1024)
+    tiled, tiled_totals = mapped(scene, tile_size=tile_size)
+    assert whole_totals["items"] > 25
+    difference = np.abs(probability(whole) - probability(tiled))
+    assert difference.max() <= 1
+    assert difference.mean() < 1e-4
+    for layer in "items", "assessed", "not_assessed":
+        assert shapely.equals(*(read_layer(s, layer)["outline"] for s in (whole, tiled))).all()
+    for column in "item_id", "polymer":
+        assert list(read_layer(whole)[column]) == list(read_layer(tiled)[column])
+    assert read_layer(whole)["confidence"] == pytest.approx(
+        read_layer(tiled)["confidence"], abs=0.002
+    )
+    assert tiled_totals["plastic_m2"] == pytest.approx(whole_totals["plastic_m2"])
+
+
+def test_a_ring_across_many_tiles_is_one_item_with_its_hole(mapped):
+    scene = painted([("PE", np.s_[20:140, 20:140]), ("sand", np.s_[30:130, 30:130])], (160, 160))
+    folder, _ = mapped(scene, tile_size=64)
+    (outline,) = read_layer(folder)["outline"]
+    ring = scene.box(20, 20, 140, 140) - scene.box(30, 30, 130, 130)
+    assert outline.is_valid
+    assert [len(part.interiors) for part in outline.geoms] == [1]
+    assert (outline ^ ring).area < 0.02 * ring.area
+
+
+@pytest.mark.parametrize("shape", [(7, 9), (5, 60), (41, 6)])
+def test_a_cube_smaller_than_a_tile_is_mapped_to_its_corner(shape, mapped):
+    scene = painted([("PP", np.s_[-3:, -3:])], shape)
+    folder, totals = mapped(scene)
+    (outline,) = read_layer(folder)["outline"]
+    assert outline.contains(scene.box(shape[1] - 1, shape[0] - 1, shape[1], shape[0]).centroid)
+    assert totals["assessed_m2"] == pytest.approx(shape[0] * shape[1] * 0.05**2, rel=0.002)

@@ -1,0 +1,54 @@
+"""These tests run in QGIS's Python, against the real engine in .venv."""
+
+import json
+import subprocess
+
+import pytest
+from helpers import ROOT, Interface
+from qgis.core import QgsProject, QgsSettings
+from qgis.PyQt.QtCore import QSettings
+
+from plastic_mapper import classFactory
+
+
+def simulate(path, *options):
+    command = [ROOT / ".venv/bin/plastic-mapper", "simulate", "--json", "--out", path, *options]
+    return json.loads(subprocess.check_output(command).splitlines()[-1])["cube"]
+
+
+@pytest.fixture(scope="session")
+def cube(tmp_path_factory):
+    """A beach with twelve items, in a folder with an awkward name."""
+    path = tmp_path_factory.mktemp("cube") / "Łeba plaża & co" / "beach.bil"
+    return simulate(path, "--counts", "--columns=220", "--rows=140", "--items=12")
+
+
+@pytest.fixture(scope="session")
+def long_flight(tmp_path_factory):
+    return simulate(tmp_path_factory.mktemp("long") / "long.bil", "--counts", "--rows=4000")
+
+
+@pytest.fixture
+def iface(qgis_app, tmp_path_factory):
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    settings = str(tmp_path_factory.mktemp("settings"))
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, settings)
+    assert QgsSettings().fileName().startswith(settings)
+    interface = Interface()
+    yield interface
+    interface.window.close()
+    QgsProject.instance().clear()
+
+
+@pytest.fixture
+def plugin(iface):
+    loaded = classFactory(iface)
+    loaded.initGui()
+    yield loaded
+    loaded.unload()
+
+
+@pytest.fixture
+def dock(plugin, tmp_path):
+    plugin.dock.form.folder.setFilePath(str(tmp_path))
+    return plugin.dock

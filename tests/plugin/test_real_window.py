@@ -1,0 +1,27 @@
+"""The plugin in the QGIS program itself."""
+
+import json
+import os
+import subprocess
+import sys
+
+from helpers import ROOT
+
+
+def test_the_dock_maps_a_cube_in_qgis(cube, tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts/make_profile.py", tmp_path], check=True)
+    command = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", tmp_path]
+    command += ["--code", ROOT / "scripts/drive_dock.py"]
+    environment = {
+        key: value for key, value in os.environ.items() if key != "QGIS_CUSTOM_CONFIG_PATH"
+    }
+    environment.update(CUBE=cube, SCREENSHOT=str(tmp_path / "window.png"))
+    environment.setdefault("DISPLAY", "unused")  # QGIS insists on one, even off screen
+    environment["PATH"] = os.pathsep.join([sys.prefix + "/bin", environment["PATH"]])
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
+    assert run.returncode == 0, run.stderr
+    seen = json.loads(run.stdout.splitlines()[-1])
+    assert seen["totals"]["ITEMS"] == 12
+    assert {"Plastic items", "Probability", "Assessed ground", "beach"} <= set(seen["layers"])
+    assert not seen["dock_left"]
+    assert "Traceback" not in run.stderr
