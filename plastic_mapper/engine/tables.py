@@ -43,7 +43,8 @@ def readings(text: str) -> Iterator[list[Floats]]:
     mean, so the caller takes the first reading that makes sense.
     """
     lines = [line.strip("\ufeff") for line in text.splitlines()]
-    for separator in ";", "\t", None, ",":
+    # Only a CSV quotes its cells, and there a comma outside the quotes parts them.
+    for separator in (";", "\t", ",", None) if ',"' in text else (";", "\t", None, ","):
         if separator and separator not in text:
             continue
         rows = csv.reader(lines, delimiter=separator) if separator else map(_split_at_spaces, lines)

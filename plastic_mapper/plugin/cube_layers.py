@@ -11,6 +11,7 @@ from qgis.core import (
     QgsContrastEnhancement,
     QgsMultiBandColorRenderer,
     QgsRasterLayer,
+    QgsRasterRange,
     QgsTask,
 )
 
@@ -52,12 +53,11 @@ def show_in_false_colour(layer: QgsRasterLayer, facts: Mapping[str, Any]) -> Non
         stretch.setContrastEnhancementAlgorithm(
             QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
         )
-        stretch.setMinimumValue(
-            facts[f"{colour}_black"] * provider.bandScale(band) + provider.bandOffset(band)
-        )
-        stretch.setMaximumValue(
-            facts[f"{colour}_white"] * provider.bandScale(band) + provider.bandOffset(band)
-        )
+        scale, offset = provider.bandScale(band), provider.bandOffset(band)
+        stretch.setMinimumValue(facts[f"{colour}_black"] * scale + offset)
+        stretch.setMaximumValue(facts[f"{colour}_white"] * scale + offset)
+        # Or the zeros around one flight line would black out its neighbour.
+        provider.setUserNoDataValue(band, [QgsRasterRange(0, 0)])
         set_stretch(stretch)
     # QGIS shows a rotated cube through a warp, with an alpha band for the corners.
     renderer.setAlphaBand(layer.renderer().alphaBand() if layer.renderer() else -1)

@@ -21,19 +21,20 @@ def show_survey(folder: Path, project: QgsProject) -> QgsVectorLayer:
     group.setName(f"{record['name']} {date}".strip())
 
     # Vector layers stay, as they may hold unsaved edits; each run has rasters of its own.
-    for node in group.findLayers():
-        layer = node.layer()
+    for layer in filter(None, (node.layer() for node in group.findLayers())):
         if isinstance(layer, QgsVectorLayer):
             layer.reload()
             layer.updateExtents()
             layer.triggerRepaint()
-        elif layer and Path(layer.source()).parent == folder:
+        elif Path(layer.source()).parent == folder:
             project.removeMapLayer(layer)
     cubes = list(_table(folder, "cubes").getFeatures())
     for column, label in (("probability_file", tr("Probability")), ("picture_file", tr("Picture"))):
+        parent = group if len(cubes) == 1 else group.findGroup(label) or group.addGroup(label)
+        parent.setExpanded(parent is group)
         for cube in cubes:
-            name = label if len(cubes) == 1 else f"{label} {Path(cube['path']).stem}"
-            _add(QgsRasterLayer(str(folder / cube[column]), name), group, project)
+            name = label if parent is group else Path(cube["path"]).stem
+            _add(QgsRasterLayer(str(folder / cube[column]), name), parent, project)
     return items_layer(folder, project)
 
 

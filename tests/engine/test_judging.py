@@ -152,6 +152,11 @@ def test_check_gives_a_verdict_with_reasons(tmp_path):
             "usable with warnings",
             "1280-1340 nm",
         ),
+        (
+            good.but(values=good.values * (np.arange(96) // 8 != 3)),
+            "usable with warnings",
+            "8.3% of",
+        ),
         (good.bands(WAVELENGTHS < 1500), "unfit", "1620 and 1660"),
     ):
         result = check(scene)

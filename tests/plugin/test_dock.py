@@ -6,8 +6,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from osgeo import gdal
 from helpers import engine_pids, layer_named, wait_until
+from osgeo import gdal
 from qgis.core import Qgis, QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QDate

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -16,10 +17,14 @@ def test_the_dock_maps_a_cube_in_qgis(cube, tmp_path):
         key: value for key, value in os.environ.items() if key != "QGIS_CUSTOM_CONFIG_PATH"
     }
     environment.update(CUBE=cube, SCREENSHOT=str(tmp_path / "window.png"))
+    if shutil.which("xvfb-run"):
+        command = ["xvfb-run", "--auto-servernum", *command]
+    if command[0] == "xvfb-run" or "DISPLAY" in environment:
+        del environment["QT_QPA_PLATFORM"]
     environment.setdefault("DISPLAY", "unused")  # QGIS insists on one, even off screen
     environment["PATH"] = os.pathsep.join([sys.prefix + "/bin", environment["PATH"]])
     run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
-    assert run.returncode == 0, run.stderr
+    assert run.returncode == 0, f"{run.stderr}\nWithout a screen, QGIS 3.22 needs xvfb-run."
     seen = json.loads(run.stdout.splitlines()[-1])
     assert seen["totals"]["ITEMS"] == 12
     assert {"Plastic items", "Probability", "Assessed ground", "beach"} <= set(seen["layers"])

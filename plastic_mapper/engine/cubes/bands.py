@@ -91,6 +91,10 @@ def _is_dead(sample: Floats) -> Mask:
         return dead
     top, bottom = complete.max(axis=0), complete.min(axis=0)
     stuck = top == bottom
+    # Clipping rises to the ceiling through the neighbouring bands; a fill value leaps there.
+    level, ceiling = np.median(complete, axis=0), np.nanmax(top)
+    if (level[~stuck] > 0.9 * ceiling).any():
+        stuck &= top < ceiling
     # In a scene of one flat colour every band is constant.
     dead |= stuck if stuck.mean() < 0.5 else stuck & (top <= 0)
     alive = np.flatnonzero(~dead)

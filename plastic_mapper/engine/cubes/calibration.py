@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plastic_mapper.engine.arrays import Floats, Mask
+from plastic_mapper.engine.arrays import Array, Floats, Mask
 from plastic_mapper.engine.cubes.bands import BandMatch, bands_near, match_bands
 from plastic_mapper.engine.cubes.cube import Cube
 from plastic_mapper.engine.cubes.ground import PlasticTest, clean_ground
@@ -17,7 +17,7 @@ from plastic_mapper.engine.cubes.radiometry import (
     robust_mean,
 )
 from plastic_mapper.engine.cubes.references import Reference
-from plastic_mapper.engine.cubes.sampling import sample_spectra
+from plastic_mapper.engine.cubes.sampling import Sample, sample_cube
 from plastic_mapper.engine.cubes.usability import find_faults
 from plastic_mapper.engine.errors import CubeError, InputError
 from plastic_mapper.engine.networks.card import Card
@@ -37,8 +37,8 @@ class SampleFacts:
     spread: float
     """Of the stored values in the bands that are used."""
     empty: float
-    """The share of the raster without data. The shares below are of the rest."""
-    holes: float
+    """The share of the raster without data. The shares below are of the flown ground."""
+    gaps: float
     clipped: float
     dark: float
 
@@ -68,7 +68,7 @@ def calibrate(
     dark: Reference | None = None,
 ) -> Calibration:
     target = np.array(card.wavelengths, dtype=float)
-    bands, stored, opaque, filled = _sample(cube, target)
+    bands, stored, opaque, sample = _sample(cube, target)
     complete = np.isfinite(stored).all(axis=1)
     if not complete.any():
         raise CubeError(
@@ -115,23 +115,27 @@ def calibrate(
         mean=float(stored.mean(dtype=np.float64)),
         maximum=float(stored.max()),
         spread=float(stored.std(dtype=np.float64)),
-        empty=1 - filled,
-        holes=float(1 - complete.mean()),
+        empty=sample.empty,
+        gaps=float(1 - (1 - sample.gaps) * complete.mean()),
         clipped=float(is_clipped.mean()),
         dark=float((signal.mean(axis=1) < darkest * ground.mean()).mean()),
     )
     return Calibration(bands, radiometry, ground, source, noise, darkest, facts)
 
 
-def _sample(cube: Cube, target: Floats) -> tuple[BandMatch, Floats, Floats, float]:
-    """The bands to use; sampled pixels in those and in the opaque bands; the share with data."""
+def _sample(cube: Cube, target: Floats) -> tuple[BandMatch, Floats, Floats, Sample]:
+    """The bands to use; the sample's spectra in those and in the opaque bands; the sample."""
     near = bands_near(cube, target)
     opaque = np.flatnonzero((cube.wavelengths >= OPAQUE_NM[0]) & (cube.wavelengths <= OPAQUE_NM[1]))
     read = np.union1d(near, opaque)
-    sample, filled = sample_spectra(cube, read)
-    bands = match_bands(cube, near, sample[:, read.searchsorted(near)], target)
-    in_opaque = sample[:, read.searchsorted(opaque)] * cube.gains[opaque] + cube.offsets[opaque]
-    return bands, sample[:, read.searchsorted(bands.used)], in_opaque, filled
+    sample = sample_cube(cube, read)
+
+    def spectra_in(bands: Array) -> Floats:
+        return sample.spectra[:, read.searchsorted(bands)]
+
+    match = match_bands(cube, near, spectra_in(near), target)
+    in_opaque = spectra_in(opaque) * cube.gains[opaque] + cube.offsets[opaque]
+    return match, spectra_in(match.used), in_opaque, sample
 
 
 def _is_blank(signal: Floats, noise: float) -> bool:
@@ -174,5 +178,5 @@ def _reference(
     raise CubeError(
         cube.path,
         "all of it looks like plastic, so the light cannot be worked out from the scene",
-        "Give a white reference with --white",
+        "Give a white reference (--white)",
     )

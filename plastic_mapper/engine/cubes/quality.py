@@ -112,7 +112,7 @@ def _exposure(cube: Cube, calibration: Calibration) -> Iterator[Finding]:
             _MAX_UNJUDGED_SHARE,
             "are too dark to judge (water, deep shadow)",
         ),
-        ("gaps", sample.holes, _MAX_UNJUDGED_SHARE, "lack some of their bands"),
+        ("gaps", sample.gaps, _MAX_UNJUDGED_SHARE, "within the flown outline hold no data"),
     ):
         if share > limit / 10:
             yield Finding(topic, f"About {share:.1%} of the pixels {what}.", share > limit)

@@ -14,8 +14,8 @@ from plastic_mapper.engine.arrays import Floats
 from plastic_mapper.engine.cubes.cube import Cube, open_cube
 from plastic_mapper.engine.cubes.radiometry import robust_mean
 from plastic_mapper.engine.cubes.resampling import is_measured
-from plastic_mapper.engine.cubes.sampling import holds_data, sample_spectra, with_nan
-from plastic_mapper.engine.cubes.wavelengths import to_nanometres
+from plastic_mapper.engine.cubes.sampling import holds_data, sample_cube, with_nan
+from plastic_mapper.engine.cubes.wavelengths import as_wavelength_column, counts_bands
 from plastic_mapper.engine.errors import InputError, NoWavelengthsError
 from plastic_mapper.engine.tables import read_text, readings
 from plastic_mapper.engine.vectors import Polygons, read_polygons
@@ -57,23 +57,26 @@ def read_reference(source: Path | str, cubes: Sequence[Cube], given: str | None)
         capture = open_cube(path, given)
     except NoWavelengthsError:
         capture = open_cube(path, ", ".join(map(str, np.nan_to_num(cubes[0].wavelengths))))
-    spectra, _ = sample_spectra(capture, np.arange(len(capture.wavelengths)))
+    spectra = sample_cube(capture, np.arange(len(capture.wavelengths))).spectra
     return Reference(path, capture.wavelengths, _mean(spectra))
 
 
 def _from_table(path: Path, cube: Cube) -> Reference:
     options = list(readings(read_text(path)))
     for columns in options:
-        for position, column in enumerate(columns[:-1]):
-            nanometres = to_nanometres(column)
-            if nanometres is not None and len(column) > 10:
-                if position < len(columns) - 2:
-                    raise InputError(
-                        path,
-                        "it has several columns of values after the wavelengths",
-                        "Keep two columns: wavelength and value",
-                    )
-                return Reference(path, nanometres, columns[-1])
+        bands = [as_wavelength_column(column) for column in columns]
+        coverage = [0 if nm is None else is_measured(nm, cube.wavelengths).mean() for nm in bands]
+        position = int(np.argmax(coverage))
+        if (nanometres := bands[position]) is None:
+            continue
+        values = [c for at, c in enumerate(columns) if at != position and not counts_bands(c)]
+        if len(values) != 1:
+            raise InputError(
+                path,
+                f"it has {len(values)} columns of values beside the wavelengths",
+                "Keep two columns: wavelength and value",
+            )
+        return Reference(path, nanometres, values[0])
     for columns in options:
         if len(columns) == 1 and len(columns[0]) == len(cube.wavelengths):
             return Reference(path, cube.wavelengths, columns[0])

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from rasterio.windows import Window
 
 from plastic_mapper.engine.arrays import Array, Floats
@@ -19,30 +21,50 @@ _MAX_ROUNDS = 6
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
-def sample_spectra(cube: Cube, bands: Array) -> tuple[Floats, float]:
-    """Stored values (pixels, bands) with NaN for nodata, and the share of pixels that hold data."""
+@dataclass(frozen=True)
+class Sample:
+    spectra: Floats
+    """Stored values (pixels, bands) of pixels that hold data, with NaN for a band's nodata."""
+    empty: float
+    """The share of the raster that holds no data."""
+    gaps: float
+    """That share within the outline of the data, where the camera should have seen something."""
+
+
+def sample_cube(cube: Cube, bands: Array) -> Sample:
     generator = np.random.default_rng(0)
     spectra: list[Floats] = []
-    pixels = with_data = 0
+    filled: list[Array] = []
+    empty: list[Array] = []
     with cube.reader() as reader:
         for windows in _rounds(cube, reader.dataset.block_shapes[0]):
             for window in windows:
-                stored = reader.read(bands, window).reshape(len(bands), -1)
-                keep = _SPECTRA / (len(windows) * window.width * window.height)
-                chosen = stored[:, generator.random(stored.shape[1]) < keep].T
-                values = with_nan(chosen, cube.nodata)
-                spectra.append(values[holds_data(values)])
-                pixels += len(values)
-                with_data += len(spectra[-1])
-            if with_data >= _SPECTRA / 8:
+                stored = reader.read(bands, window)
+                share = _SPECTRA / (len(windows) * window.width * window.height)
+                rows, columns = np.nonzero(generator.random(stored.shape[1:]) < share)
+                values = with_nan(stored[:, rows, columns].T, cube.nodata)
+                places = np.c_[columns + window.col_off, rows + window.row_off]
+                has_data = holds_data(values)
+                spectra.append(values[has_data])
+                filled.append(places[has_data])
+                empty.append(places[~has_data])
+            if sum(map(len, spectra)) >= _SPECTRA / 8:
                 break
-    if not with_data:
+    with_data, without = np.concatenate(filled), np.concatenate(empty)
+    if not len(with_data):
         raise CubeError(
             cube.path,
             "it has no valid pixel: all that were read are nodata or zero",
             "Ask the contractor for the complete cube",
         )
-    return np.concatenate(spectra), with_data / pixels
+    gaps = 0
+    if len(without):
+        gaps = shapely.intersects_xy(shapely.multipoints(with_data).convex_hull, without).sum()
+    return Sample(
+        np.concatenate(spectra),
+        empty=len(without) / (len(without) + len(with_data)),
+        gaps=gaps / (gaps + len(with_data)),
+    )
 
 
 def with_nan(stored: Array, nodata: float | None) -> Floats:

@@ -21,7 +21,7 @@ _RANGE = re.compile(
     rf"(?:\s*:\s*({_DECIMAL}))?(?:{_UNIT})?",
     re.IGNORECASE,
 )
-_ASK = "Give them with --wavelengths: a range such as 900-1700, a text or CSV file, or a header"
+_ASK = "Give them (--wavelengths) as a range such as 900-1700, a text or CSV file, or a header"
 
 
 def to_nanometres(values: Sequence[float] | Floats) -> Floats | None:
@@ -31,7 +31,7 @@ def to_nanometres(values: Sequence[float] | Floats) -> Floats | None:
     """
     numbers = np.asarray(values, dtype=float)
     known = numbers[np.isfinite(numbers)]
-    if not len(known) or _counts_bands(known) or len(np.unique(known)) < 0.5 * len(known):
+    if not len(known) or counts_bands(known) or len(np.unique(known)) < 0.5 * len(known):
         return None
     nanometres = numbers * 1000 if np.median(known) < 20 else numbers
     plausible = (nanometres >= _PLAUSIBLE_NM[0]) & (nanometres <= _PLAUSIBLE_NM[1])
@@ -87,22 +87,22 @@ def _in_file(path: Path) -> Iterator[Floats]:
         yield from map(np.array, _in_header(envi.read_header(path)))
         return
     text = read_text(path)
-    columns = filter(_is_a_sweep, chain.from_iterable(readings(text)))
+    columns = map(as_wavelength_column, chain.from_iterable(readings(text)))
     # Band widths of 5 to 15 nm could pass for micrometres, but not for SWIR ones.
-    yield from sorted(columns, key=_swir_share, reverse=True)
+    yield from sorted((nm for nm in columns if nm is not None), key=_swir_share, reverse=True)
     yield np.array(envi.parse_list(text))
 
 
-def _is_a_sweep(column: Floats) -> bool:
-    """Whether the values run one way in small steps, but for a few jumps between detectors."""
-    steps = np.sign(np.diff(column))
-    return bool(abs(steps.sum()) >= 0.8 * len(steps)) or bool(np.median(column) > 250)
-
-
-def _swir_share(column: Floats) -> float:
+def as_wavelength_column(column: Floats) -> Floats | None:
+    """The column in nm, if its values are spread as evenly as a sensor's bands, in any order."""
     nanometres = to_nanometres(column)
-    if nanometres is None:
-        return 0.0
+    if nanometres is None or len(column) < 4:
+        return None
+    low, high = np.nanquantile(np.diff(np.sort(nanometres)), [0.25, 0.75])
+    return nanometres if high <= 3 * low else None
+
+
+def _swir_share(nanometres: Floats) -> float:
     return float(((nanometres >= 900) & (nanometres <= 1700)).mean())
 
 
@@ -141,7 +141,7 @@ def _in_name(name: str, *, bare: bool = False) -> float:
     return np.nan
 
 
-def _counts_bands(numbers: Floats) -> bool:
+def counts_bands(numbers: Floats) -> bool:
     """1, 2, 3... or 172, 173, 174...: too short a run, or too low a start, for a 1 nm sensor."""
     consecutive = len(numbers) > 1 and (np.diff(numbers) == 1).all()
     return bool(consecutive and (numbers[0] < 300 or len(numbers) < 300))

@@ -101,7 +101,7 @@ def _open(candidate: Candidate, model: Model, hints: Hints) -> Cube:
     ]
     is_reference = is_reference_capture(path) or path.resolve().with_suffix("") in references
     if is_reference and not candidate.named:
-        raise NotSwirError(path, "it is a reference capture", "Give it with --white or --dark")
+        raise NotSwirError(path, "it is a reference capture", "Give it as one (--white, --dark)")
     cube = open_cube(candidate.file, hints.wavelengths)
     bands_near(cube, np.array(model.card.wavelengths))
     return cube

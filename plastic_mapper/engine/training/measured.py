@@ -1,4 +1,4 @@
-"""Reads the folder of measured spectra that docs/model.md describes."""
+"""Reads the folder of measured spectra that docs/training.md describes."""
 
 import csv
 import gzip

@@ -67,7 +67,7 @@ class Dock(QgsDockWidget):
         self._scroller = QgsScrollArea()
         self._scroller.setWidgetResizable(True)
         self._scroller.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroller.setMinimumWidth(46 * self.fontMetrics().averageCharWidth())
+        self._scroller.setMinimumWidth(48 * self.fontMetrics().averageCharWidth())
         self._scroller.setWidget(page)
         self.setWidget(self._scroller)
 
@@ -135,15 +135,11 @@ class Dock(QgsDockWidget):
 
     def _mapped(self, totals: Parameters) -> None:
         self._is_form_used = True
-        self.results.show_survey(totals)
+        self.results.show_survey(totals, self._mapping.feedback.warnings if self._mapping else [])
         self.run_bar.say(tr("Mapped on the {device}.").format(device=totals["DEVICE"]))
         text = tr("{name} is mapped (items: {count}).")
         text = text.format(name=totals["NAME"], count=totals["ITEMS"])
-        warnings = self._mapping.feedback.warnings if self._mapping else []
-        if warnings:
-            text += " " + tr("See the warnings in the cube's report.")
-        level = Qgis.MessageLevel.Warning if warnings else Qgis.MessageLevel.Success
-        push_message(self._iface, text, level)
+        push_message(self._iface, text, Qgis.MessageLevel.Success)
         QTimer.singleShot(0, self._scroll_to_results)
 
     def _scroll_to_results(self) -> None:

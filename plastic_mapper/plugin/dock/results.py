@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from qgis.core import Qgis, QgsApplication, QgsProject
@@ -11,7 +12,7 @@ from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QFileDialog, QGridLayout, QGroupBox, QPushButton
 
 from plastic_mapper.plugin.dock.statistics import StatisticsTable
-from plastic_mapper.plugin.dock.widgets import push_message, text_label
+from plastic_mapper.plugin.dock.widgets import first_few, push_message, text_label
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.jobs import Job
 from plastic_mapper.plugin.processing.algorithm import Parameters
@@ -21,29 +22,34 @@ from plastic_mapper.plugin.survey_layers import items_layer
 
 class ResultsPanel(QGroupBox):
     def __init__(self, iface: QgisInterface) -> None:
-        super().__init__()
+        super().__init__(tr("Result"))
         self._iface = iface
         self._recount: Job | None = None
         self.folder = Path()
         self.totals: Parameters = {}
-        self.table, self.caveat = StatisticsTable(), text_label()
+        self.heading, self.table, self.caveat = text_label(), StatisticsTable(), text_label()
+        self.warnings = text_label()
         self.export_button = QPushButton(
             QgsApplication.getThemeIcon("/mActionFileSaveAs.svg"), tr("Export shapefile…")
         )
         show_folder = QPushButton(tr("Show files"))
 
         layout = QGridLayout(self)
-        layout.addWidget(self.export_button, 0, 0)
-        layout.addWidget(show_folder, 0, 1)
-        layout.addWidget(self.table, 1, 0, 1, 2)
-        layout.addWidget(self.caveat, 2, 0, 1, 2)
+        layout.addWidget(self.heading, 0, 0, 1, 2)
+        layout.addWidget(self.export_button, 1, 0)
+        layout.addWidget(show_folder, 1, 1)
+        layout.addWidget(self.table, 2, 0, 1, 2)
+        layout.addWidget(self.warnings, 3, 0, 1, 2)
+        layout.addWidget(self.caveat, 4, 0, 1, 2)
         self.export_button.clicked.connect(self._ask_where_to_export)
         show_folder.clicked.connect(self._show_folder)
         QgsProject.instance().cleared.connect(self.hide)
         self.hide()
 
-    def show_survey(self, totals: Parameters) -> None:
+    def show_survey(self, totals: Parameters, warnings: Sequence[str] = ()) -> None:
         self.folder = Path(totals["SURVEY"])
+        self.warnings.setText(first_few(warnings))
+        self.warnings.setVisible(bool(warnings))
         self._show_totals(totals)
         if items := items_layer(self.folder, QgsProject.instance()):
             items.afterCommitChanges.connect(self._count_again)
@@ -57,8 +63,7 @@ class ResultsPanel(QGroupBox):
 
     def _show_totals(self, totals: Parameters) -> None:
         self.totals = totals
-        title = ", ".join(text for text in (totals["NAME"], totals["DATE"]) if text)
-        self.setTitle(title[:48].replace("&", "&&"))
+        self.heading.setText(", ".join(text for text in (totals["NAME"], totals["DATE"]) if text))
         self.table.show_totals(totals)
         caveat = tr(
             "A drone misses small, black, buried and submerged plastic, so these counts cannot be "

@@ -7,11 +7,9 @@ from qgis.gui import QgsFileWidget, QgsMessageViewer
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QToolButton, QWidget
 
-from plastic_mapper.plugin.dock.widgets import text_label
+from plastic_mapper.plugin.dock.widgets import first_few, text_label
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
-
-_REASONS_SHOWN = 2
 
 
 class VerdictPanel(QWidget):
@@ -65,10 +63,7 @@ class VerdictPanel(QWidget):
             "usable with warnings": ("/mIconWarning.svg", tr("Usable, with warnings")),
             "unfit": ("/mIconCritical.svg", tr("Unfit for mapping")),
         }[check["VERDICT"]]
-        reasons = check["REASONS"].splitlines()
-        if len(reasons) > _REASONS_SHOWN:
-            more = tr("{count} more in the report.").format(count=len(reasons) - _REASONS_SHOWN)
-            reasons[_REASONS_SHOWN:] = [more]
+        reasons = [first_few(check["REASONS"].splitlines())]
         if check["SKIPPED"]:
             reasons.append(tr("Other files skipped: {count}.").format(count=check["SKIPPED"]))
         if check["NEEDS_WAVELENGTHS"]:
@@ -76,7 +71,7 @@ class VerdictPanel(QWidget):
             self.wavelengths.show()
             if not self.wavelengths.filePath():
                 reasons = [tr("Type the first and the last, or choose a list or a header.")]
-        self._show(icon, headline, "\n".join(reasons), check["REPORT"])
+        self._show(icon, headline, "\n".join(reasons).strip(), check["REPORT"])
 
     def _show(self, icon: str, headline: str, reasons: str = "", report: str = "") -> None:
         self._icon.setPixmap(QgsApplication.getThemeIcon(icon).pixmap(16))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Sequence
 
 from qgis.core import Qgis, QgsMapLayer, QgsMapLayerProxyModel, QgsRectangle
 from qgis.gui import QgisInterface, QgsMapLayerComboBox
@@ -23,6 +24,13 @@ def text_label(text: str = "") -> QLabel:
     policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
     label.setSizePolicy(policy)
     return label
+
+
+def first_few(warnings: Sequence[str]) -> str:
+    lines, rest = list(warnings[:2]), len(warnings[2:])
+    if rest:
+        lines.append(tr("{count} more in the cube's report.").format(count=rest))
+    return "\n".join(lines)
 
 
 def layer_box(kind: QgsMapLayerProxyModel.Filter, empty_text: str) -> QgsMapLayerComboBox:
