@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import rasterio
 import shapely
 from affine import Affine
 from pyproj import CRS
-from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.enums import ColorInterp, Interleaving, MaskFlags
 from rasterio.errors import RasterioIOError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
@@ -28,6 +29,7 @@ MAX_PIXELS = 5_000_000_000
 MAX_BANDS = 2_500
 NEEDS_SWIR = "Plastic is mapped from a hyperspectral SWIR camera that covers 1000 to 1680 nm"
 _MIN_BANDS = 20
+_VALUES_AT_ONCE = 4_000_000
 _DATE_KEYS = ("acquisition date", "acquisition time", "acquisitiondatetime", "start time")
 # Where QGIS draws a raster that has no georeferencing.
 _PIXEL_COORDINATES = Affine.scale(1, -1)
@@ -76,13 +78,28 @@ class Reader:
 
     def read(self, bands: Sequence[int] | Array, window: Window, out: Array | None = None) -> Array:
         """Stored values (bands, rows, columns), counting bands from 0. Masked pixels are all 0."""
+        indexes = [int(band) + 1 for band in bands]
+        if out is None:
+            out = np.empty((len(indexes), window.height, window.width), self.dataset.dtypes[0])
+        step = self._rows_at_once()
         try:
-            values = self.dataset.read([int(band) + 1 for band in bands], window=window, out=out)
+            # Where a band's row lies in one piece, a raw file is read faster past GDAL's cache.
+            with rasterio.Env(GDAL_ONE_BIG_READ=self.dataset.interleaving != Interleaving.pixel):
+                for top in range(0, window.height, step):
+                    part = out[:, top : top + step]
+                    rows = Window(window.col_off, window.row_off + top, window.width, part.shape[1])
+                    self.dataset.read(indexes, window=rows, out=part)
             if self._has_mask():
-                values *= self.dataset.read_masks(1, window=window) > 0
+                out *= self.dataset.read_masks(1, window=window) > 0
         except RasterioIOError as error:
             raise damaged(self.path, error) from error
-        return values
+        return out
+
+    def _rows_at_once(self) -> int:
+        """GDAL reads band by band, and slows fivefold once the rows outgrow its cache."""
+        block_rows = self.dataset.block_shapes[0][0]
+        row_values = self.dataset.width * self.dataset.count
+        return block_rows * max(_VALUES_AT_ONCE // (row_values * block_rows), 1)
 
     def _has_mask(self) -> bool:
         return MaskFlags.per_dataset in self.dataset.mask_flag_enums[0]
