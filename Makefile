@@ -37,9 +37,14 @@ screenshot: demo
 		xvfb-run -a -s "-screen 0 1440x900x24" scripts/with-qgis qgis \
 		--profiles-path build/screenshot --code scripts/drive_dock.py
 
+# Two trainings side by side: the model that ships, and a twin that the scores can be fair to.
+TRAIN = OMP_NUM_THREADS=1 $(ENGINE) train --spectra $(SPECTRA) --device cpu --overwrite
 model: $(ENGINE)
-	OMP_NUM_THREADS=1 $(ENGINE) train --spectra $(SPECTRA) --device cpu --overwrite \
-		--out models/plastic-swir60.safetensors
+	$(TRAIN) --hold-out --out build/held-out-twin.safetensors --json >/dev/null & \
+	$(TRAIN) --out build/new-model.safetensors && wait $$!
+	$(ENGINE) evaluate --spectra $(SPECTRA) --model build/held-out-twin.safetensors \
+		--record-in build/new-model.safetensors
+	mv build/new-model.safetensors models/plastic-swir60.safetensors
 
 bench: $(ENGINE)
 	$(BIN)/python benchmarks/whole_commands.py

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -44,7 +45,13 @@ def timed(*command: object) -> tuple[float, float, str]:
 
 
 def report(case: str, *command: object, megapixels: float | None = None) -> str:
-    seconds, megabytes, output = min(timed(*command) for _ in range(2))
+    """The better of two runs, so that the cube is in the file cache."""
+    runs = []
+    for _ in range(2):
+        if "--out" in command:
+            shutil.rmtree(str(command[command.index("--out") + 1]), ignore_errors=True)
+        runs.append(timed(*command))
+    seconds, megabytes, output = min(runs)
     rate = f"{megapixels / seconds:.1f}" if megapixels else ""
     print(f"| {case} | {seconds:.2f} | {rate} | {megabytes:.0f} |", flush=True)
     return output
@@ -58,8 +65,8 @@ def main(scratch: Path) -> None:
         cube, survey = FOLDER / name, scratch / name
         if not cube.exists():
             size = f"--columns={columns}", f"--rows={rows}", f"--items={items}"
-            timed(COMMAND, "simulate", "--out", cube, "--seed=99", *size)
-        command = COMMAND, "map", cube, "--out", survey, "--overwrite", "--json"
+            timed(COMMAND, "simulate", "--out", cube, "--seed=99", "--overwrite", *size)
+        command = COMMAND, "map", cube, "--out", survey, "--json"
         case = f"`map`, {columns} x {rows} `{cube.suffix}`, {items} items"
         found = json.loads(report(case, *command, megapixels=columns * rows / 1e6))["items"]
         if abs(found - items) > 0.02 * items:

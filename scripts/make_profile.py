@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -27,8 +28,9 @@ def make_profile(folder: Path) -> None:
     plugin.mkdir(parents=True)
     for part in (*(ROOT / "plastic_mapper").iterdir(), ROOT / "metadata.txt", ROOT / "resources"):
         (plugin / part.name).symlink_to(part)
-    for organisation in "QGIS", "qgis.org":  # the second is macOS's
-        settings = profile / organisation / "QGIS3.ini"
+    # The second folder is macOS's.
+    for organisation, name in product(("QGIS", "qgis.org"), ("QGIS3.ini", "QGIS4.ini")):
+        settings = profile / organisation / name
         if not settings.exists():
             settings.parent.mkdir(exist_ok=True)
             settings.write_text(SETTINGS, encoding="utf-8")

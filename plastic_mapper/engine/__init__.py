@@ -7,6 +7,7 @@ from plastic_mapper.engine.errors import InputError
 from plastic_mapper.engine.reporting import Reporter
 
 if TYPE_CHECKING:
+    from plastic_mapper.engine.evaluation.job import evaluate
     from plastic_mapper.engine.mapping.checking import check
     from plastic_mapper.engine.mapping.job import map_cubes
     from plastic_mapper.engine.outputs.exporting import export
@@ -14,10 +15,21 @@ if TYPE_CHECKING:
     from plastic_mapper.engine.training.beach import simulate
     from plastic_mapper.engine.training.recipe import train
 
-__all__ = ["InputError", "Reporter", "check", "export", "map_cubes", "simulate", "stats", "train"]
+__all__ = [
+    "InputError",
+    "Reporter",
+    "check",
+    "evaluate",
+    "export",
+    "map_cubes",
+    "simulate",
+    "stats",
+    "train",
+]
 
 _MODULES = {
     "check": "mapping.checking",
+    "evaluate": "evaluation.job",
     "export": "outputs.exporting",
     "map_cubes": "mapping.job",
     "simulate": "training.beach",

@@ -16,6 +16,7 @@
     <field name="area_m2" editable="0"/>
     <field name="length_m" editable="0"/>
     <field name="confidence" editable="0"/>
+    <field name="needs_look" editable="0"/>
     <field name="origin" editable="0"/>
   </editable>
   <previewExpression>"item_id"</previewExpression>

@@ -46,6 +46,7 @@ def blind(path):
 CASES = {
     "no such file": lambda path: path,
     "cut short: it has": lambda path: cut(SCENE.envi(path)),
+    "file is cut short": lambda path: cut(SCENE.envi(path.with_suffix(".v2"))),
     "damaged or cut short": lambda path: cut(SCENE.geotiff(path.with_suffix(".tif"))),
     "is damaged": lambda path: cut_picture(path.with_suffix("")),
     "header is missing": lambda path: without(SCENE.envi(path), ".hdr"),

@@ -81,6 +81,8 @@ def delivery_folder(scene, folder):
     scene.bands([10, 20, 30]).geotiff(folder / "orthophoto.tif", tagged=False)
     scene.but(wavelengths=np.linspace(400, 1000, 81)).envi(folder / "vnir.bil")
     (folder / "flight log.txt").write_text("Wind 3 m/s")
+    (folder / "line_2.log").write_text("Dropped frames: 0\n" * 9)
+    scene.but(crs=None).envi(folder / "WHITEREF_line_2.raw")
     return folder
 
 
@@ -93,6 +95,7 @@ SAME_PIXELS = {
     "bil": lambda s, f: s.envi(f / "a.bil"),
     "bsq by its header": lambda s, f: s.envi(f / "a.dat", "bsq").with_suffix(".hdr"),
     "bip, big-endian, offset": lambda s, f: s.envi(f / "a", "bip", big_endian=True, offset=129),
+    "an odd ending": lambda s, f: s.envi(f / "a.rfl").with_suffix(".hdr"),
     "scale factor": lambda s, f: s.envi(f / "a.img", reflectance_scale_factor=10000),
     "gains and offsets": with_gains,
     "micrometres": lambda s, f: s.envi(f / "a.bil", wavelength=listed(WAVELENGTHS / 1000)),
@@ -194,6 +197,14 @@ def test_wavelengths_from_the_user(beach, expected, mapped, tmp_path):
     header = beach.envi(tmp_path / "other.bil").with_suffix(".hdr")
     _, totals = mapped(beach.geotiff(tmp_path / "a.tif", tagged=False), wavelengths=str(header))
     assert_same(totals, expected["reflectance"], 0.01)
+
+
+def test_wavelengths_for_a_folder_spare_its_vnir_cube(beach, expected, mapped, tmp_path):
+    (tmp_path / "in").mkdir()
+    beach.envi(tmp_path / "in/swir.bil", wavelength=None)
+    beach.but(wavelengths=np.linspace(400, 1000, 81)).envi(tmp_path / "in/vnir.bil")
+    _, totals = mapped(tmp_path / "in", wavelengths="900-1700")
+    assert (totals["cubes"], totals["items"]) == (1, expected["reflectance"]["items"])
 
 
 @pytest.mark.parametrize("shift", [(2, 1), (-3.5, 4), (9, -6), (-12, 2)])

@@ -61,6 +61,11 @@ def test_glare_is_not_assessed_but_plastic_with_some_clipped_bands_is_found(mapp
     assert unassessed_pixels(folder) == pytest.approx({"saturated": 400})
 
 
+def test_a_shadow_that_is_lost_in_noise_is_not_assessed(mapped):
+    folder, _ = mapped(as_counts(painted([(0.1 * spectrum("sand"), np.s_[:, :30])]), 130))
+    assert unassessed_pixels(folder) == pytest.approx({"too_dark": 64 * 30})
+
+
 def test_a_dim_flight_is_still_judged(mapped):
     scene = as_counts(painted([("PE", PATCH)]), 40)
     assert scene.values[:, 0, 0].max() < 49 + 12

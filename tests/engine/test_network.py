@@ -45,9 +45,10 @@ def test_the_shipped_model_is_small_and_carries_its_card():
     assert SHIPPED_MODEL.stat().st_size < 5_000_000
     assert card.wavelengths == list(PAPER_WAVELENGTHS)
     assert len(card.wavelengths) == 60
-    assert all(name.startswith("simulated") for name in card.scores)
+    assert (card.scores["data"], card.scores["specimens_unseen"]) == ("simulated", True)
     written = SHIPPED_MODEL.with_name("README.md").read_text(encoding="utf-8")
-    assert all(f"{v:.3f}" in written for scores in card.scores.values() for v in scores.values())
+    dice = [f"{value:.3f}" for key, value in card.scores.items() if key.endswith(".dice")]
+    assert all(figure in written for figure in dice)
 
 
 def damage(kind, path):
@@ -97,9 +98,8 @@ def test_the_gpu_agrees_with_the_cpu(beach, mapped):
 
 def test_training_gives_a_model_that_finds_plastic(tmp_path, mapped):
     model = tmp_path / "own.safetensors"
-    result = engine.train(model, steps=200, widths=(8, 8), stem=(24, 8), device="cpu")
-    assert result["simulated_training_specimens_dice"] > 0.5
+    engine.train(model, steps=250, widths=(8, 8), stem=(24, 8), device="cpu")
     assert read_card(model).widths == [8, 8]
-    _, totals = mapped(painted([("PE", np.s_[10:20, 10:20])]), model=model)
-    assert totals["items"] == 1
-    assert totals["plastic_m2"] == pytest.approx(0.25, rel=0.2)
+    scene = painted([("PP", np.s_[10:20, 10:20]), ("wood", np.s_[40:50, 10:20])])
+    (outline,) = read_layer(mapped(scene, model=model)[0])["outline"]
+    assert outline.contains(scene.box(13, 13, 17, 17))

@@ -5,6 +5,8 @@ import pytest
 import shapely
 from painting import painted, read_columns, read_layer
 
+from plastic_mapper.engine.errors import CubeError
+
 POLYMERS = ["PET", "PE", "PVC", "PP", "PS"]
 PE_OBJECT = shapely.Point(366_990, 5_805_300)
 
@@ -56,6 +58,13 @@ def test_the_swatches_are_plastic_given_their_white_spectrum(shared, mapped):
     assert (
         mapped(folder / "grid.hdr", white=folder / "white_standard.csv")[1]["cover_percent"] >= 95
     )
+
+
+def test_without_it_they_are_found_or_refused(shared, mapped):
+    try:
+        assert mapped(shared / "cubes/lab_swatches/grid.hdr")[1]["cover_percent"] > 70
+    except CubeError as error:
+        assert "--white" in str(error)
 
 
 def test_the_other_real_cubes_map(shared, mapped):

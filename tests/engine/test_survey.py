@@ -79,6 +79,17 @@ def test_statistics(survey):
     assert by_id(survey)["P0002"]["length_m"] == pytest.approx(np.hypot(20, 6) * PIXEL, rel=0.02)
 
 
+def test_an_item_of_mixed_polymers_is_unknown_and_needs_a_look(mapped):
+    heap = [("PE", np.s_[5:15, 5:15]), ("PET", np.s_[5:15, 15:25]), ("PP", np.s_[40:50, 40:50])]
+    folder, totals = mapped(painted(heap))
+    items = read_layer(folder)
+    assert list(zip(items["polymer"], items["needs_look"], strict=True)) == [
+        ("unknown", 1),
+        ("PP", 0),
+    ]
+    assert totals["items_needs_look"] == 1
+
+
 def test_totals_follow_edits(survey):
     edit(survey, "UPDATE items SET status = 'rejected' WHERE polymer = 'PP'")
     edit(survey, "UPDATE items SET outcome = 'not_plastic' WHERE polymer = 'PET'")

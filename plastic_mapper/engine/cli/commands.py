@@ -118,6 +118,7 @@ def simulate(**options: Any) -> None:
 @main.command()
 @click.option("--out", required=True, type=PATH, metavar="FILE.safetensors", help="The model file.")
 @click.option("--spectra", type=PATH, help="Measured spectra. Default: the built-in band table.")
+@click.option("--hold-out", is_flag=True, help="Leave out the specimens that evaluate tests on.")
 @click.option("--steps", type=click.IntRange(25), help="More is slower and better.")
 @click.option("--widths", type=_widths, metavar="N,...", help="The paper's are 64,128,256,512.")
 @click.option("--stem", type=_widths, metavar="N,...", help="Per-pixel layers before the U-Net.")
@@ -128,3 +129,16 @@ def simulate(**options: Any) -> None:
 def train(**options: Any) -> None:
     """Train a model on simulated scenes."""
     run(engine.train, **options)
+
+
+@main.command()
+@click.option("--model", type=PATH, help="Default: the shipped model.")
+@click.option("--spectra", type=PATH, help="Measured spectra. Default: the built-in band table.")
+@click.option("--scenes", type=click.IntRange(1), help="Simulated flights in each condition.")
+@click.option("--record-in", type=PATH, metavar="MODEL", help="Put the scores in its card.")
+@seed
+@device
+@as_json
+def evaluate(**options: Any) -> None:
+    """Score a model on simulated flights."""
+    run(engine.evaluate, **options)

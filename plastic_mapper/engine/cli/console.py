@@ -8,7 +8,7 @@ from rich.progress import Progress
 from rich.table import Table
 
 from plastic_mapper.engine.reporting import Reporter, Result
-from plastic_mapper.terms import POLYMER_LABELS, SIZE_CLASSES
+from plastic_mapper.terms import POLYMER_LABELS, POLYMERS, SIZE_CLASSES
 
 _TOTALS = {
     "items": "Items",
@@ -21,7 +21,7 @@ _TOTALS = {
 _GROUPS = (
     {polymer: polymer for polymer in POLYMER_LABELS},
     dict(zip(SIZE_CLASSES, ("up to 2.5 cm", "2.5 to 50 cm", "over 50 cm"), strict=True)),
-    {"confirmed": "confirmed", "unreviewed": "unreviewed"},
+    {"confirmed": "confirmed", "unreviewed": "unreviewed", "needs_look": "  needing a look"},
 )
 
 
@@ -62,6 +62,8 @@ def show(result: Result) -> None:
         console.print(f"{result['report']}\n\nVerdict: {result['verdict']}")
     elif "plastic_m2" in result and "survey" in result:
         _show_statistics(console, result)
+    elif "specimens_unseen" in result:
+        _show_scores(console, result)
     else:
         for key, value in result.items():
             console.print(f"{key.replace('_', ' ').capitalize()}: {_text(value)}")
@@ -82,6 +84,22 @@ def _show_statistics(console: Console, result: Result) -> None:
     if "device" in result:
         console.print(f"Device: {result['device']}")
     console.print(f"Survey: {result['survey']}")
+
+
+def _show_scores(console: Console, result: Result) -> None:
+    console.width = max(console.width, 130)
+    console.print(f"Simulated scores, from {result['scenes']} scenes in each condition")
+    columns: dict[str, dict[str, str]] = {}
+    for key, value in result.items():
+        column, _, row = key.rpartition(".")
+        if column:
+            columns.setdefault(column, {})[row] = _text(value)
+    for is_polymer in False, True:
+        own = {name: rows for name, rows in columns.items() if (name in POLYMERS) == is_polymer}
+        table = Table("", *own, box=box.MARKDOWN)
+        for row in next(iter(own.values())):
+            table.add_row(row.replace("_", " "), *(rows[row] for rows in own.values()))
+        console.print(table)
 
 
 def _text(value: object) -> str:

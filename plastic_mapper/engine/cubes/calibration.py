@@ -26,6 +26,9 @@ from plastic_mapper.engine.networks.card import Card
 _MIN_SIGNAL_TO_NOISE = 1.5
 _MIN_REFLECTANCE = 0.015
 _MIN_SHARE_OF_GROUND = 0.07
+# And below both of these: a shadow that is lost in noise, in a flight that is not dim all over.
+_SHADOW_SHARE_OF_GROUND = 0.2
+_SHADOW_SIGNAL_TO_NOISE = 5
 # Usual ground is sought among the pixels with this share of the brightest ones' signal.
 _MIN_SHARE_OF_BRIGHTEST = 0.05
 
@@ -63,7 +66,7 @@ class Calibration:
 def calibrate(
     cube: Cube,
     card: Card,
-    is_plastic: PlasticTest,
+    test: PlasticTest,
     white: Reference | None = None,
     dark: Reference | None = None,
 ) -> Calibration:
@@ -109,8 +112,9 @@ def calibrate(
                 "Give a white reference in the cube's own units",
             )
     guess = np.array(card.sunlight) if radiometry.kind is Kind.SUNLIT else np.ones_like(target)
-    ground, source = _reference(cube, signal[sound], floor, light, guess, is_plastic)
-    darkest = max(floor / ground.mean(), _MIN_SHARE_OF_GROUND)
+    ground, source = _reference(cube, signal[sound], floor, light, guess, test)
+    noisy_shadow = min(_SHADOW_SHARE_OF_GROUND, _SHADOW_SIGNAL_TO_NOISE * noise / ground.mean())
+    darkest = max(floor / ground.mean(), _MIN_SHARE_OF_GROUND, noisy_shadow)
     facts = SampleFacts(
         mean=float(stored.mean(dtype=np.float64)),
         maximum=float(stored.max()),
@@ -158,13 +162,13 @@ def _reference(
     floor: float,
     light: Floats | None,
     guess: Floats,
-    is_plastic: PlasticTest,
+    test: PlasticTest,
 ) -> tuple[Floats, str]:
     """`light` is the spectrum of white if that is known, and `guess` stands in for it if not."""
     brightness = signal.mean(axis=1)
     lit = brightness > max(floor, _MIN_SHARE_OF_BRIGHTEST * np.quantile(brightness, 0.99))
     if lit.any():
-        ground = clean_ground(signal[lit], guess if light is None else light, is_plastic)
+        ground = clean_ground(signal[lit], guess if light is None else light, test)
         if ground is not None:
             return ground, "the scene's usual ground"
     level = float(np.median(brightness[lit])) if lit.any() else 10 * floor

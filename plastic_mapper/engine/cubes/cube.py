@@ -114,6 +114,9 @@ def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -
         path = envi.data_of(file) if envi.is_header(file) else file
         source, header = str(path.resolve()), _checked_header(path)
     with open_raster(source, path) as dataset:
+        if dataset.driver == "ENVI" and not header:
+            # GDAL reads any file as a cube if a header shares its name.
+            raise NotSwirError(path, "it is not a raster", "Choose the cube's header or data file")
         _refuse_unfit_raster(path, dataset)
         if given_wavelengths:
             nanometres = wavelengths.from_user(given_wavelengths, path, dataset.count)
@@ -141,7 +144,10 @@ def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -
 def _checked_header(path: Path) -> envi.Header:
     """The header beside a data file. ENVI writes one beside a GeoTIFF too, for its wavelengths."""
     header_path, suffix = envi.header_of(path), path.suffix.lower()
-    if not header_path or suffix not in (*envi.DATA_SUFFIXES, *envi.TIFF_SUFFIXES, ".sli"):
+    if not header_path:
+        return {}
+    is_usual = suffix in (*envi.DATA_SUFFIXES, *envi.TIFF_SUFFIXES)
+    if not is_usual and envi.data_of(header_path) != path:
         return {}
     header = envi.read_header(header_path)
     envi.refuse_spectral_library(path, header)

@@ -1,5 +1,6 @@
 """What GDAL leaves undone for ENVI files: pairing header and data, and checking their size."""
 
+import glob
 import re
 from pathlib import Path
 
@@ -44,6 +45,11 @@ def data_of(header: Path) -> Path:
     for path in (header.with_name(header.stem + suffix) for suffix in ("", *suffixes)):
         if path.is_file():
             return path
+    # A data file may end in anything, and is then told from its namesakes by its size.
+    namesakes = header.parent.glob(f"{glob.escape(header.stem)}.*")
+    others = [path for path in namesakes if path.stem == header.stem and not is_header(path)]
+    if files := [path for path in others if path.is_file()]:
+        return max(files, key=lambda path: path.stat().st_size)
     refuse_spectral_library(header, read_header(header))
     raise CubeError(
         header,

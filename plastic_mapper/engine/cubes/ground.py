@@ -9,18 +9,19 @@ from collections.abc import Callable
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
-from plastic_mapper.engine.arrays import Floats, Mask
+from plastic_mapper.engine.arrays import Floats
 from plastic_mapper.engine.cubes.radiometry import robust_mean
 
-PlasticTest = Callable[[Floats], Mask]
-"""Takes ratios (..., bands) of a spectrum to a reference; says which are clearly plastic."""
+PlasticTest = Callable[[Floats], Floats]
+"""Takes ratios (..., bands) of a spectrum to a reference; gives the probability of plastic."""
 
+_DOUBTFUL = 0.45
 _CLUSTERS = 10
 _MIN_CLUSTER_SHARE = 0.004
 _MAX_SPECTRA = 6000
 
 
-def clean_ground(signal: Floats, light: Floats, is_plastic: PlasticTest) -> Floats | None:
+def clean_ground(signal: Floats, light: Floats, test: PlasticTest) -> Floats | None:
     """The mean of the spectra (pixels, bands) whose kind is not plastic; None if there are none.
 
     A kind of material is plastic if it looks so against any other kind, or against `light`.
@@ -29,10 +30,10 @@ def clean_ground(signal: Floats, light: Floats, is_plastic: PlasticTest) -> Floa
     means = np.array([robust_mean(members) for members in kinds])
     means = means.clip(min=1e-3 * means.mean())
     references = np.vstack([means, light * means.mean() / light.mean()])
-    plastic = is_plastic(means[:, None] / references).any(axis=1)
-    if plastic.all():
+    clean = test(means[:, None] / references).max(axis=1) < _DOUBTFUL
+    if not clean.any():
         return None
-    return np.average(means[~plastic], axis=0, weights=np.array(list(map(len, kinds)))[~plastic])
+    return np.average(means[clean], axis=0, weights=np.array(list(map(len, kinds)))[clean])
 
 
 def _kinds_of_material(signal: Floats) -> list[Floats]:

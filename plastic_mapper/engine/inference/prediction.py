@@ -14,8 +14,8 @@ from plastic_mapper.engine.networks.preprocessing import log_ratio_
 
 # So many spectra stay in a CPU's cache from the stored values to the end of the stem.
 _CACHED_PIXELS = 4096
-_MAX_WORKERS = 4
-_CLEARLY_PLASTIC = 0.9
+# Each holds a tile's activations, so more would not fit in 1 GB.
+_MAX_WORKERS = 2
 
 
 @dataclass(frozen=True)
@@ -53,20 +53,23 @@ class Predictor:
     def predict(self, stored: Array, missing: Mask) -> Prediction:
         """`stored` is (bands, rows, columns). Missing pixels are shown to the network as ground."""
         _, rows, columns = stored.shape
-        step = max(_CACHED_PIXELS // columns, 1) if self._device.type == "cpu" else rows
-        features, brightness = [], []
-        for top in range(0, rows, step):
-            values = self._on_device(stored[:, top : top + step]).flatten(1)
+        cached_rows = max(_CACHED_PIXELS * torch.get_num_threads() // columns, 1)
+        step = cached_rows if self._device.type == "cpu" else rows
+        features = torch.empty(rows, columns, self._network.features, device=self._device)
+        brightness = torch.empty(rows, columns, device=self._device)
+        for part in (slice(top, top + step) for top in range(0, rows, step)):
+            values = self._on_device(stored[:, part]).flatten(1)
             ratios = torch.addmm(self._offsets, values.T, self._weights)
-            if (gaps := missing[top : top + step]).any():
-                ratios.masked_fill_(torch.from_numpy(gaps).to(self._device).reshape(-1, 1), 1)
-            brightness.append(ratios @ self._band_shares)
-            features.append(self._network.stem(log_ratio_(ratios)))
-        logits = self._network.segment(torch.cat(features).view(1, rows, columns, -1))[0]
+            if missing[part].any():
+                gaps = torch.from_numpy(missing[part]).to(self._device)
+                ratios.masked_fill_(gaps.reshape(-1, 1), 1)
+            brightness[part] = (ratios @ self._band_shares).view(-1, columns)
+            features[part] = self._network.stem(log_ratio_(ratios)).unflatten(0, (-1, columns))
+        logits = self._network.segment(features[None])[0]
         return Prediction(
             probability=logits[..., 0].sigmoid().cpu().numpy(),
             polymer_logits=logits[..., 1:].cpu().numpy(),
-            brightness=torch.cat(brightness).view(rows, columns).cpu().numpy(),
+            brightness=brightness.cpu().numpy(),
         )
 
     def _on_device(self, values: Array) -> torch.Tensor:
@@ -74,10 +77,10 @@ class Predictor:
 
 
 @torch.inference_mode()
-def is_clearly_plastic(model: Model, ratios: Floats) -> Mask:
+def pixel_probability(model: Model, ratios: Floats) -> Floats:
     """Judges spectra (..., bands) one by one, each already divided by a reference."""
     logits = model.network.judge_pixels(log_ratio_(torch.tensor(ratios, dtype=torch.float32)))
-    return (logits[..., 0].sigmoid() > _CLEARLY_PLASTIC).numpy()
+    return logits[..., 0].sigmoid().numpy()
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,9 +16,9 @@ from plastic_mapper.engine.cubes.cube import NEEDS_SWIR, Cube, open_cube
 from plastic_mapper.engine.cubes.delivery import Candidate, find_candidates, is_reference_capture
 from plastic_mapper.engine.cubes.quality import Finding, sampled_findings
 from plastic_mapper.engine.cubes.references import read_reference
-from plastic_mapper.engine.errors import CubeError, InputError, NotSwirError
+from plastic_mapper.engine.errors import CubeError, InputError, NotSwirError, NoWavelengthsError
 from plastic_mapper.engine.georeferencing import Ruler, apply_affine
-from plastic_mapper.engine.inference.prediction import is_clearly_plastic
+from plastic_mapper.engine.inference.prediction import pixel_probability
 from plastic_mapper.engine.networks.model import Model
 
 Source = Path | str
@@ -86,7 +87,7 @@ def inspect_delivery(paths: Sequence[Path], model: Model, hints: Hints) -> Deliv
     for cube in cubes:
         try:
             calibration = calibrate(
-                cube, model.card, partial(is_clearly_plastic, model), white, dark
+                cube, model.card, partial(pixel_probability, model), white, dark
             )
             delivery.cubes.append(_inspected(cube, calibration, hints.pixel_size))
         except CubeError as error:
@@ -102,8 +103,13 @@ def _open(candidate: Candidate, model: Model, hints: Hints) -> Cube:
     is_reference = is_reference_capture(path) or path.resolve().with_suffix("") in references
     if is_reference and not candidate.named:
         raise NotSwirError(path, "it is a reference capture", "Give it as one (--white, --dark)")
+    target = np.array(model.card.wavelengths)
+    if hints.wavelengths and not candidate.named:
+        # They were not meant for the folder's VNIR cubes.
+        with suppress(NoWavelengthsError):
+            bands_near(open_cube(candidate.file), target)
     cube = open_cube(candidate.file, hints.wavelengths)
-    bands_near(cube, np.array(model.card.wavelengths))
+    bands_near(cube, target)
     return cube
 
 

@@ -35,8 +35,8 @@ from plastic_mapper.engine.surveys.rasters import RasterNames, raster_writer
 from plastic_mapper.engine.surveys.statistics import stats
 from plastic_mapper.engine.surveys.writing import MappedCube, Run, next_run_number, write_run
 from plastic_mapper.engine.vectors import read_polygons
+from plastic_mapper.terms import MIN_ITEM_PIXELS
 
-MIN_PIXELS = 4
 _EDGE_PIXELS = 64
 
 
@@ -152,7 +152,7 @@ def _refuse_or_warn(delivery: Delivery, reporter: Reporter) -> None:
 
 def _min_pixels(min_area: float | None, first: InspectedCube) -> float:
     if min_area is None:
-        return MIN_PIXELS
+        return MIN_ITEM_PIXELS
     if not 0 <= min_area < math.inf:
         raise InputError("--min-area", "it is not 0 or more", "Give an area in square metres")
     if not first.ruler.has_scale:

@@ -30,6 +30,8 @@ class Card:
     threshold: float
     sunlight: list[float]
     """The spectrum of nominal sunlight that the model was taught to vet raw counts against."""
+    confidence: list[float] = field(default_factory=lambda: [0.0, 1.0, 0.0])
+    """Weights of `confidence_features` in the log odds that an item is plastic."""
     training: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
 

@@ -81,12 +81,13 @@ class AttentionResUNet(nn.Module):
     ) -> None:
         super().__init__()
         stem_widths = (bands, *stem)
+        self.features = stem_widths[-1]
         self.stem = nn.Sequential()
         for before, after in pairwise(stem_widths):
             self.stem.extend([nn.Linear(before, after), nn.ReLU(inplace=True)])
-        self.pixel_head = nn.Linear(stem_widths[-1], outputs)
+        self.pixel_head = nn.Linear(self.features, outputs)
         self.encoder = nn.ModuleList(
-            ResidualBlock(*pair) for pair in pairwise((stem_widths[-1], *widths))
+            ResidualBlock(*pair) for pair in pairwise((self.features, *widths))
         )
         self.decoder = nn.ModuleList(DecoderStage(*pair) for pair in pairwise(widths[::-1]))
         self.head = nn.Conv2d(widths[0], outputs, 1)

@@ -43,6 +43,7 @@ def export(
         "area_m2": ruler.areas(outlines),
         "length_m": ruler.lengths(outlines),
         "confidence": items["confidence"].astype(float),
+        "needs_look": items["needs_look"].astype(bool).astype("int32"),
         "origin": items["origin"],
         "status": items["status"],
         "outcome": items["outcome"],

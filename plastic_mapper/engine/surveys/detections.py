@@ -9,6 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from plastic_mapper.engine.arrays import Array, Floats
+from plastic_mapper.engine.networks.confidence import item_confidence
 from plastic_mapper.terms import UNKNOWN
 
 # An item is named after a polymer only if that has this share of the evidence.
@@ -68,8 +69,8 @@ class Detections:
         sums = (np.add.reduceat(column[order], starts) for column in self._columns()[1:])
         return Detections(outlines, *sums)
 
-    def confidences(self) -> Floats:
-        return self.probability / self.pixels
+    def confidences(self, weights: Sequence[float]) -> Floats:
+        return item_confidence(weights, self.probability / self.pixels, self.pixels).round(3)
 
     def polymer_names(self, classes: Sequence[str]) -> Array:
         shares = self.polymers / self.pixels[:, None]

@@ -1,18 +1,21 @@
 """Storing detected items among those already on file, and keeping all that people entered."""
 
 import sqlite3
-from collections.abc import Sequence
 
 import numpy as np
 import shapely
 
 from plastic_mapper.engine.arrays import Array, Floats
 from plastic_mapper.engine.georeferencing import polygonal
+from plastic_mapper.engine.networks.card import Card
 from plastic_mapper.engine.surveys import geopackage
 from plastic_mapper.engine.surveys.detections import Detections
 from plastic_mapper.engine.surveys.survey import Features, Survey
+from plastic_mapper.terms import UNKNOWN
 
 _MODEL_COLUMNS = {"fid", "geom", "item_id", "polymer", "area_m2", "length_m", "confidence"}
+_MODEL_COLUMNS |= {"needs_look"}
+_SURE = 0.95
 _UNTOUCHED = {"origin": "model", "status": "unreviewed"}
 # Two outlines are the same item if they share this much of the smaller one.
 _MIN_OVERLAP = 0.3
@@ -20,7 +23,7 @@ _MIN_OVERLAP = 0.3
 _MIN_NEW_SHARE = 0.7
 
 
-def store_items(survey: Survey, found: Detections, classes: Sequence[str]) -> None:
+def store_items(survey: Survey, found: Detections, card: Card) -> None:
     """An item found again keeps its id. One that a person touched stays just as it is."""
     connection, ruler = survey.connection, survey.ruler
     old = survey.select("SELECT * FROM items ORDER BY fid")
@@ -51,12 +54,13 @@ def store_items(survey: Survey, found: Detections, classes: Sequence[str]) -> No
         ),
     )
     blobs = geopackage.encode(connection, "items", found.outlines)
-    polymers = found.polymer_names(classes).tolist()
+    polymers, confidences = found.polymer_names(card.classes), found.confidences(card.confidence)
+    needs_look = ((confidences < _SURE) | (polymers == UNKNOWN)).tolist()
     measures = ruler.areas(found.outlines), ruler.lengths(found.outlines)
     connection.executemany(
-        "INSERT INTO items (fid, item_id, geom, polymer, area_m2, length_m, confidence, origin)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, 'model')",
-        zip(fids, ids, blobs, polymers, *measures, found.confidences().round(3), strict=True),
+        "INSERT INTO items (fid, item_id, geom, polymer, area_m2, length_m, confidence, needs_look,"
+        " origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'model')",
+        zip(fids, ids, blobs, polymers, *measures, confidences, needs_look, strict=True),
     )
     connection.executemany(
         "INSERT INTO detections (item_id, polymer, outline, spectrum, ground_spectrum)"

@@ -36,6 +36,7 @@ def stats(survey: Path | str, *, reporter: Reporter = SILENT) -> Result:
     # Rounded, so that an item of just 50 cm is in one class whatever the projection.
     sizes = np.searchsorted(list(SIZE_CLASSES.values()), ruler.lengths(outlines).round(3))
     groups = {"confirmed": confirmed, "unreviewed": ~confirmed}
+    groups["needs_look"] = ~confirmed & items["needs_look"].astype(bool)
     groups |= {polymer: polymers == polymer for polymer in POLYMER_LABELS}
     groups |= {name: sizes == number for number, name in enumerate(SIZE_CLASSES)}
     for name, members in groups.items():

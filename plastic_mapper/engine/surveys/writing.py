@@ -143,7 +143,7 @@ def _fill(survey: Survey, run: Run) -> None:
     owned = {number: cube.owned for number, cube in enumerate(run.cubes, 1)}
     _store_ground(connection, "assessed", owned)
     _store_ground(connection, "not_assessed", run.coverage.not_assessed)
-    store_items(survey, run.coverage.items, run.card.classes)
+    store_items(survey, run.coverage.items, run.card)
     ground = [run.coverage.assessed, *run.coverage.not_assessed.values()]
     geopackage.set_extent(connection, np.array(ground))
 

@@ -69,17 +69,20 @@ def swatches(count: int, materials: int) -> Layout:
 
 
 def _outlines(count: int, size: int) -> Tensor:
-    """Cover (count, objects, size, size) of boxes, crumpled blobs and bent ropes."""
+    """Cover (count, objects, size, size) of boxes, crumpled sheets, bent ropes and nets."""
     shape = count, OBJECTS, 1, 1
     axis = torch.arange(size, dtype=torch.float32)
     tidy = sometimes(0.25, *shape)
     warp = smooth_field(count, 2, size, 10) * uniform(0, 1.5, count, 1, 1, 1)
-    x = axis - uniform(0, size, *shape) + warp[:, :1] * ~tidy
-    y = axis[:, None] - uniform(0, size, *shape) + warp[:, 1:] * ~tidy
+    # In a heap the objects crowd together.
+    centres = uniform(-0.5, 0.5, 2, *shape) * torch.where(sometimes(0.1, count, 1, 1, 1), 0.4, 1)
+    x = axis - size * (0.5 + centres[0]) + warp[:, :1] * ~tidy
+    y = axis[:, None] - size * (0.5 + centres[1]) + warp[:, 1:] * ~tidy
     angle = uniform(0, math.pi, *shape) * ~tidy
     along, across = x * angle.cos() + y * angle.sin(), y * angle.cos() - x * angle.sin()
 
-    half_length = log_uniform(1.2, 11, *shape)
+    dump = sometimes(0.08, count, 1, 1, 1)
+    half_length = log_uniform(1.2, 10, *shape) * torch.where(dump, 3, 1)
     half_length[:, -1] *= log_uniform(1, 8, count, 1, 1)
     half_width = (half_length * uniform(0.35, 1, *shape)).clamp(min=1)
     rope = sometimes(0.15, *shape)
@@ -90,7 +93,13 @@ def _outlines(count: int, size: int) -> Tensor:
     box = torch.maximum(along.abs() - half_length, across.abs() - half_width)
     ellipse = (torch.hypot(along / half_length, across / half_width) - 1) * half_width
     outside = torch.where(tidy | rope | sometimes(0.2, *shape), box, ellipse)
-    return (0.5 - outside * torch.where(tidy, 8, 1)).clamp(0, 1)
+    cover = (0.5 - outside * torch.where(tidy, 8, 1)).clamp(0, 1)
+
+    mesh = uniform(4, 8, count, 1, 1)
+    strands = torch.minimum(along[:, -1] % mesh, across[:, -1] % mesh)
+    is_net = sometimes(0.1, count, 1, 1)
+    cover[:, -1] *= torch.where(is_net, (2.2 - strands).clamp(0, 1), 1)
+    return cover
 
 
 def _blur_matrix(sigma: Tensor, size: int) -> Tensor:

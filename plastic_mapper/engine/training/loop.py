@@ -12,10 +12,8 @@ from plastic_mapper.engine.networks.unet import AttentionResUNet
 from plastic_mapper.engine.reporting import Reporter
 from plastic_mapper.engine.training import layouts
 from plastic_mapper.engine.training.losses import segmentation_loss
+from plastic_mapper.engine.training.optimiser import Optimiser
 from plastic_mapper.engine.training.scenes import Batch, Simulator
-
-_PEAK_LEARNING_RATE = 6e-3
-_WEIGHT_DECAY = 0.02
 
 
 def picture_batch(simulator: Simulator) -> Batch:
@@ -36,20 +34,13 @@ def fit(
     """Each step sees fresh pictures, and fresh swatches for the per-pixel layers."""
     with _whitened_input(network, simulator):
         network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimiser, _PEAK_LEARNING_RATE, total_steps=steps, pct_start=0.05
-        )
+        optimiser = Optimiser(network, steps)
         for step in range(steps):
             pictures = _moved(picture_batch(simulator), device)
             swatches = _moved(_swatch_batch(simulator), device)
             loss = segmentation_loss(network(pictures.inputs), pictures)
             loss += segmentation_loss(network.judge_pixels(swatches.inputs), swatches)
-            optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
+            optimiser.step(loss)
             reporter.progress(step + 1, steps)
     network.cpu().eval()
 

@@ -37,6 +37,7 @@ GROUND_SHARES = {
 }
 _UNNAMED_SHARE = 0.25
 _MIN_MEASURED_DEPTH = 0.025
+_HYDROXYL = torch.exp(-0.5 * ((GRID - 1480) / 70) ** 2)
 _DIAGNOSTIC = ((GRID >= 1120) & (GRID <= 1240)) | ((GRID >= 1640) & (GRID <= 1680))
 
 
@@ -59,10 +60,8 @@ class Materials:
         )
 
         plastics = [each for each in specimens if each.group == PLASTIC]
-        absorbance = _tensor([_absorbance(each.reflectance) for each in plastics])
-        visible = absorbance[:, _DIAGNOSTIC].amax(dim=1) >= _MIN_MEASURED_DEPTH
-        plastics = [each for each, keep in zip(plastics, visible, strict=True) if keep]
-        self._absorbance = absorbance[visible]
+        plastics = [each for each in plastics if band_depth(each) >= _MIN_MEASURED_DEPTH]
+        self._absorbance = _tensor([_absorbance(each.reflectance) for each in plastics])
         self._polymer = torch.tensor(
             [POLYMERS.index(each.polymer) if each.polymer else UNNAMED for each in plastics]
         )
@@ -87,7 +86,9 @@ class Materials:
         slope = uniform(-0.5, 0.1, count, 1) * ((GRID - 1100) / 500).clamp(min=0)
         opaque = log_uniform(0.08, 0.9, count, 1) * (_tint(count) + slope).exp()
         film = sometimes(0.3, count, 1) * uniform(0.3, 1, count, 1)
-        body = opaque.lerp(beneath, film) * (-self._wetness(count)).exp()
+        # Sunlight oxidises the surface, whose hydroxyl groups absorb from 1400 to 1600 nm.
+        weathering = uniform(0, 0.25, count, 1) * sometimes(0.25, count, 1) * _HYDROXYL
+        body = opaque.lerp(beneath, film) * (-self._wetness(count) - weathering).exp()
         # Dirt, and the gaps in a net, show ground that the polymer has not filtered.
         gaps = sometimes(0.4, count, 1) * uniform(0, 0.6, count, 1)
         return Plastics(
@@ -108,11 +109,16 @@ class Materials:
         bands -= bands.amin(dim=1, keepdim=True)
         bands *= (0.25 * smooth_curves(count, len(GRID), 5)).exp()
         # Deepening a faint specimen much would deepen its noise too.
-        depth = log_uniform(0.08, 1.4, count, 1).minimum(5 * measured_depth)
+        depth = log_uniform(0.09, 1.4, count, 1).minimum(5 * measured_depth)
         return bands * depth / bands[:, _DIAGNOSTIC].amax(dim=1, keepdim=True)
 
     def _wetness(self, count: int) -> Tensor:
         return self._water * log_uniform(0.001, 0.06, count, 1) * sometimes(0.25, count, 1)
+
+
+def band_depth(specimen: Specimen) -> float:
+    """The log depth of its deepest absorption where the model looks for the polymers."""
+    return float(_absorbance(specimen.reflectance)[_DIAGNOSTIC.numpy()].max())
 
 
 def _tint(count: int) -> Tensor:

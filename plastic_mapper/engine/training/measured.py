@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -20,6 +21,7 @@ TRAINING_LIBRARIES = {
 }
 OPTICS_CREDIT = "ASTM G173-03; Segelstein 1981; Zhang et al. 2020"
 TEST_LIBRARIES = ("slum", "klum")
+_HELD_OUT_LIBRARY = "knaeps2021"
 
 # Nylon's bands are too like those of vegetation, and black plastic shows none.
 _UNUSABLE_PLASTICS = {"PA", "ABS"}
@@ -41,6 +43,20 @@ def read_specimens(folder: Path, libraries: Sequence[str]) -> list[Specimen]:
                 Specimen(facts["specimen"], row["group"], reflectance, _polymer(facts))
             )
     return specimens
+
+
+def read_split(folder: Path) -> tuple[list[Specimen], list[Specimen]]:
+    """The training libraries' specimens: those to train on, and those kept out for testing.
+
+    One laboratory is kept out whole, and a quarter of the others' specimens, but for the only PS.
+    """
+    others = [name for name in TRAINING_LIBRARIES if name != _HELD_OUT_LIBRARY]
+    kept: list[Specimen] = []
+    held_out = read_specimens(folder, [_HELD_OUT_LIBRARY])
+    for each in read_specimens(folder, others):
+        is_held_out = zlib.crc32(each.name.encode()) % 4 == 0 and each.polymer != "PS"
+        (held_out if is_held_out else kept).append(each)
+    return kept, held_out
 
 
 def read_clear_sheets(folder: Path) -> list[Specimen]:
@@ -68,6 +84,7 @@ def _shows_its_polymer(facts: dict[str, str]) -> bool:
     return (
         facts["state"] != "submerged"
         and facts["label_suspect"] != "1"
+        and (facts["label_basis"], facts["looks_like"]) != ("inferred", "none")
         and facts["material"] not in _UNUSABLE_PLASTICS
         and float(facts["mean_1000_1680"]) >= _MIN_PLASTIC_REFLECTANCE
     )

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
+from plastic_mapper.engine.errors import InputError
 from plastic_mapper.engine.inference.devices import choose_device, device_name
 from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS, Card
 from plastic_mapper.engine.networks.model import ATTENTION_RESUNET, Model
@@ -14,21 +14,22 @@ from plastic_mapper.engine.networks.preprocessing import LOG_RATIO
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import refuse_existing, staged_files
 from plastic_mapper.engine.training import band_table, measured
+from plastic_mapper.engine.training.calibration import fit_confidence
 from plastic_mapper.engine.training.loop import fit, picture_batch
-from plastic_mapper.engine.training.metrics import pixel_scores
 from plastic_mapper.engine.training.scenes import Simulator
 from plastic_mapper.engine.training.sensors import nominal_sunlight
-from plastic_mapper.engine.training.specimens import Optics
+from plastic_mapper.engine.training.specimens import Optics, Specimen
 from plastic_mapper.terms import POLYMERS
 
-_SCORED_BATCHES = 100
+_CALIBRATION_BATCHES = 400
 
 
 def train(
     out: Path | str,
     *,
     spectra: Path | str | None = None,
-    steps: int = 32_000,
+    hold_out: bool = False,
+    steps: int = 22_000,
     widths: Sequence[int] = (8, 16, 32),
     stem: Sequence[int] = (64, 32, 16),
     seed: int = 42,
@@ -36,16 +37,18 @@ def train(
     overwrite: bool = False,
     reporter: Reporter = SILENT,
 ) -> Result:
-    """Trains a model on simulated scenes. Without `spectra`, on the built-in table of bands."""
+    """Trains a model on simulated scenes. Without `spectra`, on the built-in table of bands.
+
+    `hold_out` leaves out the specimens that `evaluate` tests on.
+    """
     out = Path(out)
     if not overwrite:
         refuse_existing(out)
     chosen = choose_device(device)
     reporter.device(device_name(chosen))
     torch.manual_seed(seed)
-    folder = Path(spectra) if spectra else None
-    optics = measured.read_optics(folder) if folder else band_table.optics()
-    simulators, sources = _simulators(folder, optics)
+    specimens, optics, sources = _training_material(Path(spectra) if spectra else None, hold_out)
+    simulator = Simulator(specimens, optics)
     model = Model.untrained(
         Card(
             architecture=ATTENTION_RESUNET,
@@ -56,30 +59,32 @@ def train(
             classes=list(POLYMERS),
             threshold=0.5,
             sunlight=[round(value, 4) for value in nominal_sunlight(optics).tolist()],
-            training={"scenes": "simulated", "spectra": sources, "steps": steps, "seed": seed},
+            training={
+                "scenes": "simulated",
+                "spectra": sources,
+                "hold_out": hold_out,
+                "steps": steps,
+                "seed": seed,
+            },
         )
     )
     with staged_files(out, reporter) as staged:
-        fit(model.network, simulators["simulated_training_specimens"], steps, chosen, reporter)
-        scores: dict[str, Any] = {
-            name: pixel_scores(model, (picture_batch(simulator) for _ in range(_SCORED_BATCHES)))
-            for name, simulator in simulators.items()
-        }
-        replace(model, card=replace(model.card, scores=scores)).save(staged)
-    flat = {f"{name}_{key}": value for name, own in scores.items() for key, value in own.items()}
-    return {"model": str(out.resolve()), **flat}
+        fit(model.network, simulator, steps, chosen, reporter)
+        fresh = (picture_batch(simulator) for _ in range(min(steps, _CALIBRATION_BATCHES)))
+        card = replace(model.card, confidence=fit_confidence(model, fresh))
+        replace(model, card=card).save(staged)
+    return {"model": str(out.resolve()), "specimens": len(specimens), "steps": steps}
 
 
-def _simulators(folder: Path | None, optics: Optics) -> tuple[dict[str, Simulator], list[str]]:
-    """The scenes to train and score on, by name; and whose spectra the training scenes use."""
+def _training_material(
+    folder: Path | None, hold_out: bool
+) -> tuple[list[Specimen], Optics, list[str]]:
+    """The spectra to train on, and whose they are."""
     if folder is None:
-        simulator = Simulator(band_table.specimens(), optics)
-        return {"simulated_training_specimens": simulator}, ["built-in table of absorption bands"]
-    training = measured.read_specimens(folder, list(measured.TRAINING_LIBRARIES))
-    training += measured.read_clear_sheets(folder)
-    unseen = measured.read_specimens(folder, measured.TEST_LIBRARIES)
-    simulators = {
-        "simulated_training_specimens": Simulator(training, optics),
-        "simulated_unseen_laboratories": Simulator(unseen, optics),
-    }
-    return simulators, [*measured.TRAINING_LIBRARIES.values(), measured.OPTICS_CREDIT]
+        if hold_out:
+            raise InputError("--hold-out", "the band table has nothing to spare", "Give --spectra")
+        return band_table.specimens(), band_table.optics(), ["built-in table of absorption bands"]
+    kept, held_out = measured.read_split(folder)
+    specimens = kept + measured.read_clear_sheets(folder) + ([] if hold_out else held_out)
+    sources = [*measured.TRAINING_LIBRARIES.values(), measured.OPTICS_CREDIT]
+    return specimens, measured.read_optics(folder), sources

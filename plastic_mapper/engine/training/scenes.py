@@ -10,14 +10,19 @@ from plastic_mapper.engine.networks.preprocessing import log_ratio_
 from plastic_mapper.engine.training.chance import log_uniform, sometimes, uniform
 from plastic_mapper.engine.training.layouts import GROUNDS, Layout
 from plastic_mapper.engine.training.materials import GRID, UNNAMED, Materials
-from plastic_mapper.engine.training.sensors import BANDS, Cameras, band_gaps, faulty_elements
+from plastic_mapper.engine.training.sensors import (
+    BANDS,
+    Cameras,
+    band_gaps,
+    digitise_,
+    faulty_elements,
+)
 from plastic_mapper.engine.training.specimens import Optics, Specimen
 
-_PLASTIC_SHARE = 0.4
 # Plastic fainter than this is left out of the loss: it could be learnt only as a guess from
 # brightness and shape, and guesses become false alarms on clean ground.
 _MIN_BAND_DEPTH = 0.05
-_MIN_SIGNAL_TO_NOISE = 12.0
+_MIN_SIGNAL_TO_NOISE = 10.0
 _NOISE_BANK = 2**23
 
 
@@ -69,6 +74,7 @@ class Simulator:
         signal = _lit(layout, palette.signal)
         signal *= faulty_elements(count, signal.shape[2])
         signal.addcmul_(self._unit_noise(layout), noise[:, None])
+        digitise_(signal, noise)
         signal.clamp_(max=cameras.ceiling(reference)[:, None])
         dark_error = cameras.dark_error(reference)
         signal += dark_error[:, None]
@@ -99,10 +105,12 @@ class Simulator:
     def _palette(self, cameras: Cameras, count: int, materials: int) -> _Palette:
         reflectance = self._materials.grounds(count * materials).view(count, materials, -1)
         # Open water and deep shade: little but noise.
-        dark = sometimes(0.05, count, materials, 1)
+        dark = sometimes(0.08, count, materials, 1)
         dark[:, 0] = False
         reflectance *= torch.where(dark, log_uniform(0.005, 0.2, count, materials, 1), 1)
-        is_plastic = sometimes(_PLASTIC_SHARE, count, materials)
+        # From clean ground to a dump, so that no share of plastic is taken for granted.
+        plastic_share = uniform(-0.15, 0.95, count, 1)
+        is_plastic = torch.rand(count, materials) < plastic_share
         is_plastic[:, :GROUNDS] = False
 
         beneath = reflectance[:, :1].expand(-1, materials, len(GRID))[is_plastic]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import torch
+from scipy.fft import dct
 from torch import Tensor
 
 from plastic_mapper.engine.cubes.resampling import resampling_matrix
@@ -13,6 +14,7 @@ from plastic_mapper.engine.training.materials import GRID
 from plastic_mapper.engine.training.specimens import Optics, black_body
 
 BANDS = torch.tensor(PAPER_WAVELENGTHS, dtype=torch.float32)
+_COSINES = torch.tensor(dct(np.eye(8), axis=0, norm="ortho"), dtype=torch.float32)
 
 
 def band_response(centres: Tensor, fwhm: Tensor | float) -> Tensor:
@@ -70,12 +72,16 @@ class Cameras:
         # Many instruments change from one detector to another just below 1000 nm.
         seam = 0.05 * torch.randn(self._count, materials, len(GRID)) * strength * (GRID < 1000)
         air = 0.07 * vapour * self._air + 0.15 * smile * torch.gradient(self._air)[0]
-        return (air + seam).exp()
+        # The detector's long edge moves with temperature and across the swath.
+        edge = (
+            0.025 * torch.randn(self._count, materials, 1) * ((GRID - 1640) / 40).clamp(0, 1.5) ** 2
+        )
+        return (air + seam + edge * strength.sqrt()).exp()
 
     def noise_level(self, ground: Tensor) -> Tensor:
         """Standard deviations (scenes, 1, bands), given the usual ground's signal."""
         peak = ground.amax(dim=-1, keepdim=True)
-        level = log_uniform(0.001, 0.06, self._count, 1, 1) * peak
+        level = log_uniform(0.0015, 0.13, self._count, 1, 1) * peak
         # From read noise, the same in every band, to noise that follows the light.
         return level * self.white ** uniform(0, 1, self._count, 1, 1).square()
 
@@ -90,6 +96,21 @@ class Cameras:
         """The signal (scenes, 1, 1) at which the detector saturates."""
         headroom = log_uniform(1.2, 5, self._count, 1, 1) * ground.amax(dim=-1, keepdim=True)
         return torch.where(self.raw & sometimes(0.2, self._count, 1, 1), headroom, torch.inf)
+
+
+def digitise_(signal: Tensor, noise: Tensor) -> None:
+    """Rounds scenes (scenes, rows, columns, bands) to coarse counts, and stores some as JPEG."""
+    count, rows, columns, bands = signal.shape
+    steps = noise.amin(dim=-1)[..., None, None] * log_uniform(0.5, 3, count, 1, 1, 1)
+    rounded, compressed = slice(1, None, 3), slice(1, None, 9)
+    if rows % 8 == columns % 8 == 0:
+        blocks = signal[compressed].view(-1, rows // 8, 8, columns // 8, 8, bands)
+        waves = torch.einsum("ui,vj,sriCjb->srCbuv", _COSINES, _COSINES, blocks)
+        coarseness = uniform(0.2, 1.5, len(waves), 1, 1, 1) * steps[compressed]
+        table = coarseness[..., None, None] * (3 + torch.arange(8) + torch.arange(8)[:, None])
+        waves = (waves / table).round() * table
+        blocks[:] = torch.einsum("ui,vj,srCbuv->sriCjb", _COSINES, _COSINES, waves)
+    signal[rounded] = (signal[rounded] / steps[rounded]).round() * steps[rounded]
 
 
 def faulty_elements(count: int, columns: int) -> Tensor:

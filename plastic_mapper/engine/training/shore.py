@@ -1,15 +1,19 @@
 """The lie of a simulated beach, from the sea on the left to the dunes, and what lies on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from affine import Affine
+from rasterio.features import rasterize
 from scipy import ndimage
 from scipy.special import expit
 from shapely import affinity
 
 from plastic_mapper.engine.arrays import Array, Floats
 from plastic_mapper.engine.errors import InputError
+from plastic_mapper.engine.training.specimens import Optics
 from plastic_mapper.terms import POLYMERS
 
 GROUNDS = ("water", "wet_sand", "sand", "dry_vegetation", "vegetation")
@@ -20,6 +24,7 @@ _WATERLINE, _DRY_SAND, _WRACK_LINE, _DUNES = 0.13, 0.26, 0.42, 0.78
 _PLOT = 22
 """Each thing has a square of this many pixels to itself, so that none touch."""
 _TEXTURE = 512
+_SUBPIXELS = 3
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,33 @@ class Litter:
     outlines: Array
     materials: Array
     """Indices into `THINGS`."""
+
+    def plastic(self) -> "Litter":
+        is_plastic = self.materials < len(POLYMERS)
+        return Litter(self.outlines[is_plastic], self.materials[is_plastic])
+
+    def cover(self, top: int, height: int, columns: int) -> Floats:
+        """The share (things, rows, columns) of each pixel that each kind of thing covers."""
+        cover = np.zeros((len(THINGS), height, columns), np.float32)
+        present = shapely.intersects(shapely.box(0, top, columns, top + height), self.outlines)
+        if present.any():
+            fine = rasterize(
+                zip(self.outlines[present], self.materials[present] + 1, strict=True),
+                (height * _SUBPIXELS, columns * _SUBPIXELS),
+                transform=Affine(1 / _SUBPIXELS, 0, 0, 0, 1 / _SUBPIXELS, top),
+                dtype="uint8",
+            )
+            y, x = np.nonzero(fine)
+            np.add.at(cover, (fine[y, x] - 1, y // _SUBPIXELS, x // _SUBPIXELS), 1 / _SUBPIXELS**2)
+        return cover
+
+
+def reflectances(spectrum_of: Callable[[str], Floats], optics: Optics) -> Floats:
+    """(materials, grid): each of `GROUNDS`, then each of `THINGS`."""
+    spectra = {name: spectrum_of(name) for name in (*GROUNDS[2:], *THINGS)}
+    water = np.full_like(optics.water, 0.006)
+    wet_sand = 0.6 * spectra["sand"] * np.exp(-0.02 * optics.water)
+    return np.array([water, wet_sand, *spectra.values()])
 
 
 class Shore:
@@ -69,8 +101,13 @@ class Shore:
         return [texture[place] for texture in (self._grain, self._clumps, self._drifts)]
 
 
-def strew(shore: Shore, items: int, generator: np.random.Generator) -> Litter:
-    """So many pieces of plastic, and half as many look-alikes, mostly along the wrack line."""
+def strew(
+    shore: Shore, items: int, generator: np.random.Generator, across: float | None = None
+) -> Litter:
+    """So many pieces of plastic, and half as many look-alikes, mostly along the wrack line.
+
+    With `across`, all are squares of that side.
+    """
     y, x = (
         np.mgrid[: shore.rows // _PLOT, : shore.columns // _PLOT].reshape(2, -1) * _PLOT + _PLOT / 2
     )
@@ -90,14 +127,32 @@ def strew(shore: Shore, items: int, generator: np.random.Generator) -> Litter:
     ]
     plots = np.argsort(-odds / generator.exponential(size=len(odds)))[: len(materials)]
     plots = generator.permutation(plots)
-    outlines = [_outline(x[plot], y[plot], generator) for plot in plots]
+    outlines = [_outline(x[plot], y[plot], generator, across) for plot in plots]
     return Litter(np.array(outlines, dtype=object), materials)
 
 
-def _outline(x: float, y: float, generator: np.random.Generator) -> shapely.Geometry:
+def dump(shore: Shore, share: float, generator: np.random.Generator) -> Litter:
+    """Overlapping sheets of plastic over about `share` of the whole scene."""
+    frame = shapely.box(0, 0, shore.columns, shore.rows)
+    free, sheets = frame, []
+    while free.area > (1 - share) * frame.area:
+        x, y = generator.uniform(0, (shore.columns, shore.rows))
+        sheet = affinity.scale(_outline(x, y, generator, None), 4, 4) & free
+        if sheet.area >= 16:
+            sheets.append(sheet)
+            free -= sheet
+    materials = generator.choice(len(POLYMERS), len(sheets), p=_POLYMER_ODDS)
+    return Litter(np.array(sheets, dtype=object), materials)
+
+
+def _outline(
+    x: float, y: float, generator: np.random.Generator, across: float | None
+) -> shapely.Geometry:
     """A bottle, a rope or a crumpled sheet, anywhere in the plot around (x, y)."""
     kind, radius = generator.random(), generator.uniform(2.5, 8)
-    if kind < 0.35:
+    if across:
+        shape = shapely.Point(0, 0).buffer(across / 2, cap_style="square")
+    elif kind < 0.35:
         shape = shapely.LineString([(-radius / 2, 0), (radius / 2, 0)]).buffer(1 + radius / 6, 3)
     elif kind < 0.5:
         along = np.linspace(-7, 7, 10)

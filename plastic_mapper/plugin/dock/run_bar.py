@@ -65,7 +65,7 @@ class RunBar(QWidget):
     def _ended(self) -> None:
         cancelled = self._job is not None and self._job.feedback.isCanceled()
         self._job = None
-        self._set_running(False, tr("Cancelled. Nothing was saved.") if cancelled else "")
+        self._set_running(False, tr("Cancelled.") if cancelled else "")
 
     def _set_running(self, running: bool, status: str) -> None:
         shown, hidden = (self.cancel, self.run) if running else (self.run, self.cancel)

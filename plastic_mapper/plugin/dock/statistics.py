@@ -50,7 +50,11 @@ def _breakdowns() -> dict[str, dict[str, str]]:
     return {
         tr("Polymer"): polymers,
         tr("Length"): {key.upper(): label for key, label in zip(SIZE_CLASSES, sizes)},
-        tr("Review"): {"CONFIRMED": tr("confirmed"), "UNREVIEWED": tr("unreviewed")},
+        tr("Review"): {
+            "CONFIRMED": tr("confirmed"),
+            "UNREVIEWED": tr("unreviewed"),
+            "NEEDS_LOOK": tr("of these, needing a look"),
+        },
     }
 
 

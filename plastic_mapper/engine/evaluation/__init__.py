@@ -1,0 +1,1 @@
+"""Scoring a model on simulated flights, through the same `map` that users run."""
