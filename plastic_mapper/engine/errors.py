@@ -1,5 +1,6 @@
 """Errors that the user can put right."""
 
+import os
 from pathlib import Path
 
 
@@ -19,6 +20,10 @@ class NotSwirError(CubeError):
     """A file is no SWIR cube at all. In a delivery folder it is skipped."""
 
 
+class BlankCubeError(CubeError):
+    """A cube is empty, dark or saturated all over. Among other cubes it is skipped."""
+
+
 class NoWavelengthsError(CubeError):
     """A cube does not say which wavelengths its bands have, or they do not fit it."""
 
@@ -36,5 +41,8 @@ class OutputError(InputError):
 
 
 def require_file(path: Path) -> None:
-    if not path.is_file():
+    # Unlike Path.is_file, this answers for a name that is too long to be one.
+    if not os.path.isfile(path):  # noqa: PTH113
         raise InputError(path, "there is no such file", "Check the path")
+    if not os.access(path, os.R_OK):
+        raise InputError(path, "you may not read it", "Ask for access, or for a copy")

@@ -128,6 +128,9 @@ RESAMPLED = {
         s.columns(0, 180).geotiff(f / "a.tif"),
         in_crs(s.columns(140, None), "EPSG:3857").geotiff(f / "b.tif"),
     ],
+    "rotated": lambda s, f: s.but(
+        values=np.rot90(s.values, axes=(1, 2)), transform=s.transform * Affine(0, -1, 330, 1, 0, 0)
+    ).geotiff(f / "a.tif"),
     "oblong pixels": lambda s, f: s.but(
         values=s.values.repeat(2, axis=1), transform=s.transform * Affine.scale(1, 0.5)
     ).geotiff(f / "a.tif"),

@@ -133,6 +133,18 @@ def test_an_area_in_another_crs_changes_nothing_inside_it(counts, mapped, tmp_pa
     assert totals["assessed_m2"] == pytest.approx((area - boat).area, rel=0.002)
 
 
+def test_a_blank_tile_is_skipped_with_a_warning_and_is_not_assessed(mapped, tmp_path):
+    scene = painted([("PE", PATCH)])
+    blank = scene.but(values=scene.values * 0, transform=scene.columns(96, None).transform)
+    tiles = [blank.geotiff(tmp_path / "blank.tif"), scene.geotiff(tmp_path / "land.tif")]
+    _, totals = mapped(tiles)
+    assert totals["items"] == 1
+    assert totals["assessed_m2"] == pytest.approx(64 * 96 * PIXEL**2, rel=0.002)
+    check = engine.check(tiles)
+    assert check["verdict"] == "usable with warnings"
+    assert "blank.tif: it has no valid pixel" in check["reasons"]
+
+
 def test_an_area_off_the_cube_is_refused(counts, mapped, tmp_path):
     with pytest.raises(InputError, match=r"far\.gpkg: it leaves nothing"):
         mapped(counts, area=write_layer(tmp_path / "far.gpkg", [shapely.box(0, 0, 9, 9)]))

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from painting import WAVELENGTHS, listed, painted
 
@@ -61,6 +61,7 @@ def test_a_table_in_any_spelling(nanometres, micrometres, marks, layout, title, 
         assert from_user(str(path), CUBE, count) == pytest.approx(nanometres)
 
 
+@example("900, 910, x" * 99)
 @given(st.text(max_size=400) | st.text("0123456789.,;-: e\n", max_size=400))
 def test_any_text_gives_wavelengths_or_a_message(text):
     try:

@@ -19,7 +19,7 @@ from plastic_mapper.engine.cubes.radiometry import (
 from plastic_mapper.engine.cubes.references import Reference
 from plastic_mapper.engine.cubes.sampling import Sample, sample_cube
 from plastic_mapper.engine.cubes.usability import find_faults
-from plastic_mapper.engine.errors import CubeError, InputError
+from plastic_mapper.engine.errors import BlankCubeError, CubeError, InputError
 from plastic_mapper.engine.networks.card import Card
 
 # Ground is too dark to judge below any of these.
@@ -82,7 +82,7 @@ def calibrate(
     is_clipped = faults.clipped_share > 0.05
     sound = _best_of(~is_clipped & ~faults.blanked, ~faults.saturated & ~faults.blanked)
     if not sound.any():
-        raise CubeError(
+        raise BlankCubeError(
             cube.path, "it is saturated or blank all over", "Fly again with a shorter exposure"
         )
 
@@ -149,7 +149,7 @@ def _is_blank(signal: Floats, noise: float) -> bool:
 
 
 def _too_dark(cube: Cube) -> CubeError:
-    return CubeError(cube.path, "it is too dark to judge", "Fly again with a longer exposure")
+    return BlankCubeError(cube.path, "it is too dark to judge", "Fly again with a longer exposure")
 
 
 def _best_of(choice: Mask, second_choice: Mask) -> Mask:

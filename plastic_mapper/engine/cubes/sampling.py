@@ -10,7 +10,7 @@ from rasterio.windows import Window
 
 from plastic_mapper.engine.arrays import Array, Floats
 from plastic_mapper.engine.cubes.cube import Cube
-from plastic_mapper.engine.errors import CubeError
+from plastic_mapper.engine.errors import BlankCubeError
 
 _SPECTRA = 24_000
 _ROW_LENGTH = 8192
@@ -52,7 +52,7 @@ def sample_cube(cube: Cube, bands: Array) -> Sample:
                 break
     with_data, without = np.concatenate(filled), np.concatenate(empty)
     if not len(with_data):
-        raise CubeError(
+        raise BlankCubeError(
             cube.path,
             "it has no valid pixel: all that were read are nodata or zero",
             "Ask the contractor for the complete cube",

@@ -7,7 +7,7 @@ from pathlib import Path
 from plastic_mapper.engine.cubes.false_colour import false_colour
 from plastic_mapper.engine.cubes.quality import Verdict, verdict_of
 from plastic_mapper.engine.cubes.rasters import gdal_settings
-from plastic_mapper.engine.errors import NoWavelengthsError
+from plastic_mapper.engine.errors import BlankCubeError, NoWavelengthsError
 from plastic_mapper.engine.mapping.inspection import (
     Hints,
     InspectedCube,
@@ -50,9 +50,10 @@ def check(
         name = each.cube.path.name
         reasons += [f"{name}: {one.message}" for one in each.findings if one.is_warning]
     report += [f"Skipped {error.subject}: {error.cause}." for error in delivery.skipped]
-    findings = [finding for each in delivery.cubes for finding in each.findings]
+    reasons += [str(each) for each in delivery.skipped if isinstance(each, BlankCubeError)]
+    verdict = Verdict.UNFIT if delivery.unfit else Verdict.WARNINGS if reasons else Verdict.FIT
     return {
-        "verdict": str(Verdict.UNFIT if delivery.unfit else verdict_of(findings)),
+        "verdict": str(verdict),
         "cubes": len(delivery.cubes),
         "unfit": len(delivery.unfit),
         "skipped": len(delivery.skipped),

@@ -16,7 +16,13 @@ from plastic_mapper.engine.cubes.cube import NEEDS_SWIR, Cube, open_cube
 from plastic_mapper.engine.cubes.delivery import Candidate, find_candidates, is_reference_capture
 from plastic_mapper.engine.cubes.quality import Finding, sampled_findings
 from plastic_mapper.engine.cubes.references import read_reference
-from plastic_mapper.engine.errors import CubeError, InputError, NotSwirError, NoWavelengthsError
+from plastic_mapper.engine.errors import (
+    BlankCubeError,
+    CubeError,
+    InputError,
+    NotSwirError,
+    NoWavelengthsError,
+)
 from plastic_mapper.engine.georeferencing import Ruler, apply_affine
 from plastic_mapper.engine.inference.prediction import pixel_probability
 from plastic_mapper.engine.networks.model import Model
@@ -48,7 +54,7 @@ class InspectedCube:
 class Delivery:
     cubes: list[InspectedCube] = field(default_factory=list)
     skipped: list[CubeError] = field(default_factory=list)
-    """Files in a folder that are no part of the flight."""
+    """Files in a folder that are no part of the flight, and cubes that show nothing."""
     unfit: list[CubeError] = field(default_factory=list)
 
     @property
@@ -92,6 +98,10 @@ def inspect_delivery(paths: Sequence[Path], model: Model, hints: Hints) -> Deliv
             delivery.cubes.append(_inspected(cube, calibration, hints.pixel_size))
         except CubeError as error:
             delivery.unfit.append(error)
+    # A tile outside the flight, or a line over the sea, does not spoil the rest.
+    if delivery.cubes:
+        delivery.skipped += [each for each in delivery.unfit if isinstance(each, BlankCubeError)]
+        delivery.unfit = [each for each in delivery.unfit if each not in delivery.skipped]
     return delivery
 
 

@@ -1,11 +1,11 @@
 """The `map` command."""
 
 import datetime
-import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -40,6 +40,12 @@ from plastic_mapper.terms import MIN_ITEM_PIXELS
 _EDGE_PIXELS = 64
 
 
+class _Line(NamedTuple):
+    inspected: InspectedCube
+    scanner: Scanner
+    rasters: RasterNames
+
+
 def map_cubes(
     cubes: Source | Sequence[Source],
     out: Source,
@@ -66,7 +72,6 @@ def map_cubes(
     threshold = loaded.card.threshold if threshold is None else threshold
     if not 0 < threshold < 1:
         raise InputError("--threshold", "it is not between 0 and 1", "Give a value such as 0.5")
-    include, leave_out = (read_polygons(each) if each else None for each in (area, exclude))
     hints = Hints(wavelengths, white, dark, pixel_size)
 
     with gdal_settings():
@@ -75,68 +80,78 @@ def map_cubes(
         first = delivery.cubes[0]
         min_pixels = _min_pixels(min_area, first)
         run_number = next_run_number(folder, first.cube.crs, overwrite)
-        reporter.device(device_name(processor))
-        areas = [Area.of(each.cube, include, leave_out) for each in delivery.cubes]
-        lines = [each for each, own in zip(delivery.cubes, areas, strict=True) if own.outline.area]
-        if not lines:
-            raise InputError(
-                area or exclude or "",
-                "it leaves nothing of the cube",
-                "Check where its polygons lie",
+        lines = [
+            _Line(
+                each,
+                Scanner(each.cube, each.calibration, own, loaded, threshold, processor, tile_size),
+                RasterNames.of(each.cube, number, run_number),
             )
-        scanners = [
-            Scanner(each.cube, each.calibration, own, loaded, threshold, processor, tile_size)
-            for each, own in zip(delivery.cubes, areas, strict=True)
-            if own.outline.area
+            for number, (each, own) in enumerate(_in_area(delivery, area, exclude), 1)
         ]
-        names = [RasterNames.of(each.cube, n, run_number) for n, each in enumerate(lines, 1)]
-        progress = _Progress(sum(scanner.pixels for scanner in scanners), reporter)
-
+        reporter.device(device_name(processor))
+        settings: dict[str, object] = {
+            "threshold": threshold,
+            "min_pixels": min_pixels,
+            "min_area": min_area,
+        }
+        settings |= {"area": area, "exclude": exclude} | asdict(hints)
         with staging_folder(folder, reporter) as staging:
-            coverages = []
-            for line, scanner, rasters in zip(lines, scanners, names, strict=True):
-                with raster_writer(staging, rasters, line.cube) as writer:
-                    coverages.append(
-                        _on_the_map(scanner.scan(writer, progress.advance), line, first)
-                    )
-            coverage, owned = join_lines(coverages, first.cube.pixel_side, first.pixel_m)
-            if not coverage.assessed.area:
-                raise CubeError(
-                    area or first.cube.path,
-                    "no ground in it could be judged: all is nodata, too dark or saturated",
-                    "Choose another area, or ask for a better exposed flight",
-                )
+            coverage, mapped = _scan(lines, first, staging, reporter)
             large_enough = coverage.items.pixels >= min_pixels * (1 - 1e-3)
-            settings = {"threshold": threshold, "min_pixels": min_pixels, "min_area": min_area}
-            files = {"area": area, "exclude": exclude} | asdict(hints)
             run = Run(
                 number=run_number,
                 name=name,
                 date=date.isoformat() if date else None,
                 flight_date=delivery.flight_date,
                 model=model_path,
-                model_sha256=hashlib.sha256(model_path.read_bytes()).hexdigest(),
                 card=loaded.card,
-                settings=settings | {key: value for key, value in files.items() if value},
+                settings=settings,
                 ruler=first.ruler,
-                cubes=[
-                    MappedCube(line.cube.path, line.pixel_m, line.findings, rasters, ground)
-                    for line, rasters, ground in zip(lines, names, owned, strict=True)
-                ],
+                cubes=mapped,
                 coverage=replace(coverage, items=coverage.items[large_enough]),
             )
             write_run(run, staging, folder)
     return stats(folder) | {"cubes": len(lines), "device": device_name(processor)}
 
 
-class _Progress:
-    def __init__(self, total: int, reporter: Reporter) -> None:
-        self._done, self._total, self._reporter = 0, total, reporter
-        self.advance(0)
+def _in_area(
+    delivery: Delivery, area: Source | None, exclude: Source | None
+) -> list[tuple[InspectedCube, Area]]:
+    include, leave_out = (read_polygons(each) if each else None for each in (area, exclude))
+    areas = [(each, Area.of(each.cube, include, leave_out)) for each in delivery.cubes]
+    if wanted := [(each, own) for each, own in areas if own.outline.area]:
+        return wanted
+    raise InputError(
+        area or exclude or "", "it leaves nothing of the cube", "Check where its polygons lie"
+    )
 
-    def advance(self, pixels: int) -> None:
-        self._done += pixels
-        self._reporter.progress(self._done, self._total)
+
+def _scan(
+    lines: Sequence[_Line], first: InspectedCube, staging: Path, reporter: Reporter
+) -> tuple[Coverage, list[MappedCube]]:
+    done, total = 0, sum(line.scanner.pixels for line in lines)
+
+    def advance(pixels: int) -> None:
+        nonlocal done
+        done += pixels
+        reporter.progress(done, total)
+
+    advance(0)
+    coverages = []
+    for inspected, scanner, rasters in lines:
+        with raster_writer(staging, rasters, inspected.cube) as writer:
+            coverages.append(_on_the_map(scanner.scan(writer, advance), inspected, first))
+    coverage, owned = join_lines(coverages, first.cube.pixel_side, first.pixel_m)
+    if not coverage.assessed.area:
+        raise CubeError(
+            lines[0].inspected.cube.path,
+            "no ground in the chosen area could be judged: all is nodata, too dark or saturated",
+            "Choose another area, or ask for a better exposed flight",
+        )
+    return coverage, [
+        MappedCube(each.cube.path, each.pixel_m, each.findings, rasters, ground)
+        for (each, _, rasters), ground in zip(lines, owned, strict=True)
+    ]
 
 
 def _refuse_or_warn(delivery: Delivery, reporter: Reporter) -> None:

@@ -25,7 +25,7 @@ from plastic_mapper.engine.surveys.rasters import BLOCK_ROWS, RasterWriter, as_p
 
 # Two strips are in memory at a time.
 _STRIP_BYTES = 110 * 2**20
-_TILE_SIZES = (512, 256, 128)
+_LARGE_TILE, _SMALL_TILE = 512, 256
 _BARE_PROBABILITY = 0.1
 
 
@@ -86,12 +86,10 @@ class Scanner:
         def tiles_across(size: int) -> int:
             return _STRIP_BYTES // (pixel_bytes * (size + 2 * halo) * size)
 
-        # Large tiles waste less on halos, but whole rows of a file are read fastest.
-        width = self._area.box.shape[1]
-        size = size or next(
-            (each for each in _TILE_SIZES if tiles_across(each) * each >= width),
-            next((each for each in _TILE_SIZES[1:] if tiles_across(each)), _TILE_SIZES[-1]),
-        )
+        # Large tiles waste less on halos, but some files are decoded once for each panel.
+        if size is None:
+            fits = tiles_across(_LARGE_TILE) * _LARGE_TILE >= self._area.box.shape[1]
+            size = _LARGE_TILE if fits else _SMALL_TILE
         size = _rounded_up(size, stride)
         strips = plan_strips(self._area.scene, self._area.box, size, halo, tiles_across(size) or 1)
         needed = ([tile for tile in each.tiles if self._area.is_near(tile.core)] for each in strips)

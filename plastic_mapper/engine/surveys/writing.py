@@ -1,5 +1,6 @@
 """Writing a survey: a new one by renaming its folder, an existing one in a single transaction."""
 
+import hashlib
 import json
 import sqlite3
 import uuid
@@ -48,7 +49,6 @@ class Run:
     """What the user gave. Without them an existing survey keeps its own."""
     flight_date: str | None
     model: Path
-    model_sha256: str
     card: Card
     settings: dict[str, object]
     ruler: Ruler
@@ -134,7 +134,7 @@ def _fill(survey: Survey, run: Run) -> None:
             run.flight_date,
             run.ruler.metres_per_unit,
             run.model.name,
-            run.model_sha256,
+            hashlib.sha256(run.model.read_bytes()).hexdigest(),
             json.dumps(run.card.wavelengths),
             json.dumps(run.settings, ensure_ascii=False, default=str),
         ],
