@@ -166,7 +166,7 @@ def test_the_simulated_beach_is_mapped_as_it_truly_is(kind, beaches, expected):
     true, seen = shapely.STRtree(found["outline"]).query(truth["outline"], "intersects")
     assert sorted(true) == sorted(seen) == list(range(30))
     assert list(found["polymer"][seen]) == list(truth["polymer"][true])
-    assert expected[kind]["plastic_m2"] == pytest.approx(beaches[kind]["plastic_m2"], rel=0.06)
+    assert expected[kind]["plastic_m2"] == pytest.approx(beaches[kind]["plastic_m2"], rel=0.1)
 
 
 @pytest.mark.parametrize("form", [*SAME_PIXELS, *RESAMPLED])

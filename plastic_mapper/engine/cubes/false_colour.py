@@ -1,4 +1,4 @@
-"""A cube in SWIR false colour: plants are green, PE and PP yellow, PET and PS bluish."""
+"""A cube in SWIR false colour, from two bands where polymers absorb and one where none does."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
-from scipy.cluster.vq import kmeans2
+from scipy.cluster.vq import kmeans2, vq
 
 from plastic_mapper.engine.arrays import Floats
 from plastic_mapper.engine.cubes.radiometry import robust_mean
@@ -18,7 +18,7 @@ PlasticTest = Callable[[Floats], Floats]
 _DOUBTFUL = 0.45
 _CLUSTERS = 10
 _MIN_CLUSTER_SHARE = 0.004
-_MAX_SPECTRA = 6000
+_SPECTRA_TO_CLUSTER = 4000
 
 
 def clean_ground(signal: Floats, light: Floats, test: PlasticTest) -> Floats | None:
@@ -26,7 +26,7 @@ def clean_ground(signal: Floats, light: Floats, test: PlasticTest) -> Floats | N
 
     A kind of material is plastic if it looks so against any other kind, or against `light`.
     """
-    kinds = _kinds_of_material(signal[:: len(signal) // _MAX_SPECTRA + 1])
+    kinds = _kinds_of_material(signal)
     means = np.array([robust_mean(members) for members in kinds])
     means = means.clip(min=1e-3 * means.mean())
     references = np.vstack([means, light * means.mean() / light.mean()])
@@ -40,8 +40,11 @@ def _kinds_of_material(signal: Floats) -> list[Floats]:
     shapes = signal / signal.mean(axis=1, keepdims=True)
     # Colour varies far more than absorption does, so slopes are set beside the shapes.
     features = np.hstack([shapes, 4 * (shapes[:, 3:] - shapes[:, :-3])]).clip(-5, 5)
+    some = features[:: len(features) // _SPECTRA_TO_CLUSTER + 1].astype(float)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a plain scene leaves clusters empty
-        _, labels = kmeans2(features.astype(float), min(_CLUSTERS, len(signal)), minit="++", seed=0)
+        centres, _ = kmeans2(some, min(_CLUSTERS, len(some)), minit="++", seed=0)
+    # All spectra go into the means: an error of 0.1% in the ground moves outlines measurably.
+    labels, _ = vq(features, centres)
     kinds = [signal[labels == label] for label in np.unique(labels)]
     return [members for members in kinds if len(members) >= _MIN_CLUSTER_SHARE * len(signal)]
