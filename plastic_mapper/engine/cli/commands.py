@@ -1,6 +1,5 @@
 """The commands and their options. Each calls one function of `plastic_mapper.engine`."""
 
-import datetime
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -41,13 +40,6 @@ def _widths(text: str) -> list[int]:
     return widths
 
 
-def _date(text: str) -> datetime.date:
-    try:
-        return datetime.date.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"write {text} as year-month-day, such as 2026-05-31") from None
-
-
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 def main() -> None:
     """Map plastic litter in SWIR hyperspectral drone imagery."""
@@ -56,7 +48,7 @@ def main() -> None:
 @main.command("map")
 @click.option("--out", required=True, type=PATH, metavar="SURVEY", help="The folder to make.")
 @click.option("--name", help="Default: the name of the folder.")
-@click.option("--date", type=_date, metavar="YYYY-MM-DD", help="Default: the cube's own date.")
+@click.option("--date", metavar="YYYY-MM-DD", help="Default: the cube's own date.")
 @click.option("--area", metavar="FILE", help="Map only inside these polygons.")
 @click.option("--exclude", metavar="FILE", help="Leave out these polygons.")
 @click.option("--threshold", type=float, help="The probability from which a pixel is plastic.")

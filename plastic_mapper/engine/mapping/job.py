@@ -51,7 +51,7 @@ def map_cubes(
     out: Source,
     *,
     name: str | None = None,
-    date: datetime.date | None = None,
+    date: datetime.date | str | None = None,
     area: Source | None = None,
     exclude: Source | None = None,
     model: Source | None = None,
@@ -72,7 +72,7 @@ def map_cubes(
     threshold = loaded.card.threshold if threshold is None else threshold
     if not 0 < threshold < 1:
         raise InputError("--threshold", "it is not between 0 and 1", "Give a value such as 0.5")
-    hints = Hints(wavelengths, white, dark, pixel_size)
+    day, hints = _iso_date(date), Hints(wavelengths, white, dark, pixel_size)
 
     with gdal_settings():
         delivery = inspect_delivery(as_paths(cubes), loaded, hints)
@@ -101,7 +101,7 @@ def map_cubes(
             run = Run(
                 number=run_number,
                 name=name,
-                date=date.isoformat() if date else None,
+                date=day,
                 flight_date=delivery.flight_date,
                 model=model_path,
                 card=loaded.card,
@@ -112,6 +112,15 @@ def map_cubes(
             )
             write_run(run, staging, folder)
     return stats(folder) | {"cubes": len(lines), "device": device_name(processor)}
+
+
+def _iso_date(date: datetime.date | str | None) -> str | None:
+    try:
+        return datetime.datetime.fromisoformat(str(date)).date().isoformat() if date else None
+    except ValueError:
+        raise InputError(
+            f"--date {date}", "it is not year-month-day", "Write it as in 2026-05-31"
+        ) from None
 
 
 def _in_area(

@@ -26,6 +26,8 @@ from plastic_mapper.engine.surveys.rasters import BLOCK_ROWS, RasterWriter, as_p
 # Two strips are in memory at a time.
 _STRIP_BYTES = 110 * 2**20
 _LARGE_TILE, _SMALL_TILE = 512, 256
+# A wider network's activations for a large tile would not fit in memory.
+_MAX_NARROW_WIDTH = 16
 _BARE_PROBABILITY = 0.1
 
 
@@ -89,7 +91,8 @@ class Scanner:
         # Large tiles waste less on halos, but some files are decoded once for each panel.
         if size is None:
             fits = tiles_across(_LARGE_TILE) * _LARGE_TILE >= self._area.box.shape[1]
-            size = _LARGE_TILE if fits else _SMALL_TILE
+            is_narrow = model.card.widths[0] <= _MAX_NARROW_WIDTH
+            size = _LARGE_TILE if fits and is_narrow else _SMALL_TILE
         size = _rounded_up(size, stride)
         strips = plan_strips(self._area.scene, self._area.box, size, halo, tiles_across(size) or 1)
         needed = ([tile for tile in each.tiles if self._area.is_near(tile.core)] for each in strips)

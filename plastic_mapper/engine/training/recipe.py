@@ -44,6 +44,8 @@ def train(
     out = Path(out)
     if not overwrite:
         refuse_existing(out)
+    if not widths:
+        raise InputError("--widths", "none was given", "Give some, such as 8,16,32")
     chosen = choose_device(device)
     reporter.device(device_name(chosen))
     torch.manual_seed(seed)
