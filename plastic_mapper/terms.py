@@ -8,6 +8,7 @@ POLYMER_LABELS = (*POLYMERS, "other", UNKNOWN)
 SIZE_CLASSES = {"up_to_2_5cm": 0.025, "2_5_to_50cm": 0.5, "over_50cm": float("inf")}
 
 MIN_ITEM_PIXELS = 4
+MAX_PICTURE_BANDS = 4
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 

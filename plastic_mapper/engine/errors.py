@@ -9,7 +9,7 @@ class InputError(Exception):
 
     def __init__(self, subject: Path | str, cause: str, remedy: str) -> None:
         super().__init__(f"{subject}: {cause}. {remedy}.")
-        self.subject, self.cause, self.remedy = subject, cause, remedy
+        self.subject, self.cause = subject, cause
 
 
 class CubeError(InputError):

@@ -44,6 +44,10 @@ def polygonal(geometries: Array) -> Array:
     return result
 
 
+def one_polygonal(geometry: shapely.Geometry) -> shapely.Geometry:
+    return polygonal(np.array([geometry]))[0]
+
+
 @dataclass(frozen=True)
 class Ruler:
     """Measures geometries in metres. With neither a CRS nor a scale, every measure is NaN."""

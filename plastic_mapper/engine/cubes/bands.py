@@ -35,11 +35,9 @@ class BandMatch:
 def bands_near(cube: Cube, target: Floats) -> Array:
     """The cube's good bands that bear on the model's, by rising wavelength."""
     declared = cube.wavelengths[np.isfinite(cube.wavelengths)]
-    if _shortfall(declared, target):
+    if shortfall := _shortfall(declared, target):
         span = f"{declared.min():.0f} to {declared.max():.0f} nm"
-        raise NotSwirError(
-            cube.path, f"it covers {span} and {_shortfall(declared, target)}", NEEDS_SWIR
-        )
+        raise NotSwirError(cube.path, f"it covers {span} and {shortfall}", NEEDS_SWIR)
     reach = max(_NEAR_NM, float(np.median(np.diff(np.sort(declared)))) / 2 + 1)
     near = (np.abs(cube.wavelengths[:, None] - target) <= reach).any(axis=1)
     bands = np.flatnonzero(near & cube.declared_good)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +21,10 @@ from rasterio.windows import Window
 from plastic_mapper.engine.arrays import Array, Floats, Mask
 from plastic_mapper.engine.cubes import envi, wavelengths
 from plastic_mapper.engine.cubes.pictures import PictureStack
-from plastic_mapper.engine.cubes.rasters import MAX_PICTURE_BANDS, damaged, open_raster
+from plastic_mapper.engine.cubes.rasters import damaged, open_raster
 from plastic_mapper.engine.errors import CubeError, NotSwirError, require_file
 from plastic_mapper.engine.georeferencing import apply_affine
+from plastic_mapper.terms import MAX_PICTURE_BANDS
 
 MAX_SIDE = 500_000
 MAX_PIXELS = 5_000_000_000
@@ -81,7 +83,7 @@ class Reader:
         indexes = [int(band) + 1 for band in bands]
         if out is None:
             out = np.empty((len(indexes), window.height, window.width), self.dataset.dtypes[0])
-        step = self._rows_at_once()
+        step = self._rows_at_once
         try:
             # Where a band's row lies in one piece, a raw file is read faster past GDAL's cache.
             with rasterio.Env(GDAL_ONE_BIG_READ=self.dataset.interleaving != Interleaving.pixel):
@@ -89,18 +91,20 @@ class Reader:
                     part = out[:, top : top + step]
                     rows = Window(window.col_off, window.row_off + top, window.width, part.shape[1])
                     self.dataset.read(indexes, window=rows, out=part)
-            if self._has_mask():
+            if self._has_mask:
                 out *= self.dataset.read_masks(1, window=window) > 0
         except RasterioIOError as error:
             raise damaged(self.path, error) from error
         return out
 
+    @cached_property
     def _rows_at_once(self) -> int:
         """GDAL reads band by band, and slows fivefold once the rows outgrow its cache."""
         block_rows = self.dataset.block_shapes[0][0]
         row_values = self.dataset.width * self.dataset.count
         return block_rows * max(_VALUES_AT_ONCE // (row_values * block_rows), 1)
 
+    @cached_property
     def _has_mask(self) -> bool:
         return MaskFlags.per_dataset in self.dataset.mask_flag_enums[0]
 

@@ -11,9 +11,10 @@ from xml.etree import ElementTree
 import numpy as np
 from rasterio.dtypes import dtype_rev, typename_fwd
 
-from plastic_mapper.engine.cubes.rasters import MAX_PICTURE_BANDS, open_raster
+from plastic_mapper.engine.cubes.rasters import open_raster
 from plastic_mapper.engine.cubes.wavelengths import to_nanometres
 from plastic_mapper.engine.errors import CubeError, NotSwirError
+from plastic_mapper.terms import MAX_PICTURE_BANDS
 
 _NUMBERED_PICTURE = re.compile(
     r"(?!\.).*?(\d+(?:\.\d+)?)[ _]?(?:nm)?\.(?:jpe?g|png|tiff?|bmp|pgm)", re.IGNORECASE

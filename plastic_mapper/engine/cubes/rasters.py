@@ -10,7 +10,6 @@ from rasterio.io import DatasetReader
 from plastic_mapper.engine.cubes import envi
 from plastic_mapper.engine.errors import CubeError, NotSwirError
 
-MAX_PICTURE_BANDS = 4
 _MIN_CUBE_BYTES = 10_000_000
 
 # The findings say this. It is set for good, as catching warnings is not safe among threads.

@@ -42,16 +42,12 @@ def to_nanometres(values: Sequence[float] | Floats) -> Floats | None:
 
 
 def from_metadata(path: Path, dataset: DatasetReader, header: envi.Header) -> Floats:
-    miscounted = None
-    for values in _declared(dataset, header):
-        nanometres = to_nanometres(values)
-        if nanometres is not None and len(nanometres) == dataset.count:
-            return nanometres
-        if nanometres is not None:
-            miscounted = len(nanometres)
-            break
-    if miscounted:
-        raise NoWavelengthsError(path, _miscount(miscounted, dataset.count), _ASK)
+    for nanometres in map(to_nanometres, _declared(dataset, header)):
+        if nanometres is None:
+            continue
+        if len(nanometres) != dataset.count:
+            raise NoWavelengthsError(path, _miscount(len(nanometres), dataset.count), _ASK)
+        return nanometres
     raise NoWavelengthsError(path, "it does not say which wavelengths its bands have", _ASK)
 
 

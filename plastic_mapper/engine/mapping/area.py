@@ -10,7 +10,7 @@ from rasterio.features import geometry_mask
 
 from plastic_mapper.engine.arrays import Mask
 from plastic_mapper.engine.cubes.cube import Cube
-from plastic_mapper.engine.georeferencing import polygonal
+from plastic_mapper.engine.georeferencing import one_polygonal
 from plastic_mapper.engine.inference.tiling import Box
 from plastic_mapper.engine.vectors import Polygons
 
@@ -31,7 +31,7 @@ class Area:
             outline &= cube.to_pixels(include.in_crs(cube.crs))
         if exclude:
             outline -= cube.to_pixels(exclude.in_crs(cube.crs))
-        return cls(polygonal(np.array([outline]))[0], scene)
+        return cls(one_polygonal(outline), scene)
 
     @property
     def box(self) -> Box:

@@ -156,8 +156,6 @@ def _coverage(items: Detections, ground: dict[int, shapely.Geometry]) -> Coverag
     # Items were found whole; those that reach out of the area are cut at its edge.
     outlines = items.outlines.copy()
     reaching_out = ~shapely.covers(assessed, outlines)
-    inside = shapely.intersects(assessed, outlines[reaching_out])
-    outlines[reaching_out] = np.where(inside, outlines[reaching_out], shapely.MultiPolygon())
     outlines[reaching_out] = polygonal(shapely.intersection(outlines[reaching_out], assessed))
 
     reasons = {state.name.lower(): ground[state] for state in (State.TOO_DARK, State.SATURATED)}

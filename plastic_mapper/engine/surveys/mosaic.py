@@ -8,7 +8,7 @@ from affine import Affine
 from shapely.affinity import translate
 
 from plastic_mapper.engine.arrays import Array, Floats
-from plastic_mapper.engine.georeferencing import apply_affine, polygonal
+from plastic_mapper.engine.georeferencing import apply_affine, one_polygonal, polygonal
 from plastic_mapper.engine.surveys.detections import Coverage, Detections
 
 _MAX_SHIFT_M = 1.0
@@ -31,14 +31,16 @@ def join_lines(
         not_assessed: dict[str, shapely.Geometry] = {}
         taken = assessed
         for reason, ground in (*whole.not_assessed.items(), *line.not_assessed.items()):
-            rest = _areas(shapely.difference(ground, taken, grid_size=grid))
+            rest = one_polygonal(shapely.difference(ground, taken, grid_size=grid))
             not_assessed[reason] = shapely.union(
                 not_assessed.get(reason, rest), rest, grid_size=grid
             )
             taken = shapely.union(taken, rest, grid_size=grid)
-        owned.append(_areas(shapely.difference(line.assessed, whole.assessed, grid_size=grid)))
+        owned.append(
+            one_polygonal(shapely.difference(line.assessed, whole.assessed, grid_size=grid))
+        )
         whole = Coverage(
-            _join_items(whole, line, pixel, max_shift, grid), _areas(assessed), not_assessed
+            _join_items(whole, line, pixel, max_shift, grid), one_polygonal(assessed), not_assessed
         )
     return whole, owned
 
@@ -118,7 +120,3 @@ def _lies_on(items: Detections, line: Coverage) -> Array:
 
 def _centres(items: Detections) -> Floats:
     return shapely.get_coordinates(shapely.centroid(items.outlines))
-
-
-def _areas(geometry: shapely.Geometry) -> shapely.Geometry:
-    return polygonal(np.array([geometry]))[0]

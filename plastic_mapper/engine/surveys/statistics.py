@@ -21,14 +21,14 @@ def stats(survey: Path | str, *, reporter: Reporter = SILENT) -> Result:
     outlines = items.outlines()
     areas = ruler.areas(outlines)
     known = 1.0 if ruler.has_scale else math.nan
-    assessed_m2 = ruler.areas(assessed).sum() or math.nan
+    assessed_m2 = ruler.areas(assessed).sum() * known
     totals = {
         "items": len(outlines),
         "plastic_m2": areas.sum() * known,
-        "assessed_m2": ruler.areas(assessed).sum() * known,
+        "assessed_m2": assessed_m2,
         "not_assessed_m2": ruler.areas(not_assessed).sum() * known,
         "cover_percent": 100 * _share(outlines, assessed),
-        "items_per_ha": len(outlines) / assessed_m2 * 10_000,
+        "items_per_ha": len(outlines) / (assessed_m2 or math.nan) * 10_000,
     }
 
     confirmed = items["status"] == "confirmed"

@@ -21,12 +21,12 @@ from plastic_mapper.plugin.cube_layers import OpenCubes, show_in_false_colour
 from plastic_mapper.plugin.dock.widgets import layer_box, zoom_to
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.jobs import start_task
+from plastic_mapper.terms import MAX_PICTURE_BANDS
 
 _FOLDER_SETTING = "plastic_mapper/cube_folder"
 # What the user opened to get this layer, and how many cubes that held.
 _DELIVERY = "plastic_mapper/delivery"
 _DELIVERY_SIZE = "plastic_mapper/delivery_size"
-_MAX_PICTURE_BANDS = 4
 
 
 class CubePicker(QWidget):
@@ -119,7 +119,7 @@ class CubePicker(QWidget):
         """Lists only rasters that can be cubes, and picks one if none is picked."""
         layers = QgsProject.instance().mapLayers().values()
         rasters = [layer for layer in layers if isinstance(layer, QgsRasterLayer)]
-        cubes = [layer for layer in rasters if layer.bandCount() > _MAX_PICTURE_BANDS]
+        cubes = [layer for layer in rasters if layer.bandCount() > MAX_PICTURE_BANDS]
         chosen = self.layers.currentLayer()
         self.layers.blockSignals(True)
         self.layers.setExceptedLayerList([layer for layer in rasters if layer not in cubes])
