@@ -33,9 +33,10 @@ qgis: demo
 screenshot: demo
 	rm -rf build/screenshot
 	$(BIN)/python scripts/make_profile.py build/screenshot
-	QGIS=$(QGIS) SCREENSHOT=docs/screenshot.png CUBE=demo/beach.tif NAME="Simulated beach" \
+	QGIS=$(QGIS) SCREENSHOTS=build/screenshot CUBE=demo/beach.tif NAME="Simulated beach" \
 		xvfb-run -a -s "-screen 0 1440x900x24" scripts/with-qgis qgis \
 		--profiles-path build/screenshot --code scripts/drive_dock.py
+	cp build/screenshot/totals.png build/screenshot/review.png docs
 
 # Two trainings side by side: the model that ships, and a twin that the scores can be fair to.
 TRAIN = OMP_NUM_THREADS=1 $(ENGINE) train --spectra $(SPECTRA) --device cpu --overwrite
@@ -47,7 +48,8 @@ model: $(ENGINE)
 	mv build/new-model.safetensors models/plastic-swir60.safetensors
 
 bench: $(ENGINE)
-	$(BIN)/python benchmarks/whole_commands.py
+	$(BIN)/python -m benchmarks.whole_commands $(CASES)
+	$(BIN)/python -m benchmarks.network
 
 $(ENGINE): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

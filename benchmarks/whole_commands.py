@@ -1,4 +1,7 @@
-"""Times whole commands, from start to finished survey, on cubes simulated into build/bench."""
+"""Times whole commands, from start to finished survey: `python -m benchmarks.whole_commands`.
+
+Names from `inputs.CASES` as arguments choose among the cubes besides the flight.
+"""
 
 import json
 import os
@@ -6,79 +9,131 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-FOLDER = Path(__file__).resolve().parent.parent / "build" / "bench"
 COMMAND = str(Path(sys.executable).with_name("plastic-mapper"))
-# Columns, rows and items. The flight has the 29 million pixels of the drone paper's mean one.
-CUBES = {
-    "small.bil": (512, 512, 30),
-    "tenth.bil": (2048, 1416, 300),
-    "flight.bil": (2048, 14160, 3000),
-    "wide.bil": (30000, 484, 1500),
-    "tenth.tif": (2048, 1416, 300),
-}
-BASELINE = """
-import time, torch
-from plastic_mapper.engine.networks.unet import AttentionResUNet
-network, tile = AttentionResUNet(60, 2).eval(), torch.randn(1, 60, 128, 128).permute(0, 2, 3, 1)
-with torch.inference_mode():
-    network(tile)
-    started = time.perf_counter()
-    for _ in range(30):
-        network(tile)
-print(30 * 128**2 / 1e6 / (time.perf_counter() - started))
-"""
+RUNS = 3
 
 
-def timed(*command: object) -> tuple[float, float, str]:
-    """Seconds, peak memory in MB, and the last line printed."""
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - started, megabytes, output.strip().rpartition("\n")[-1]
+def apart(function, *arguments):
+    """In a process of its own, as a child's peak memory starts from that of its parent."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
-def report(case: str, *command: object, megapixels: float | None = None) -> str:
-    """The better of two runs, so that the cube is in the file cache."""
-    runs = []
+def prepare(name, scratch):
+    """A case's title, its cube, and the megapixels and gigabytes of that."""
+    import rasterio
+
+    from benchmarks import inputs
+
+    title, path = "The flight, 16-bit BIL", inputs.flight()
+    if name:
+        (title, write), path = inputs.CASES[name], scratch / name
+        write(path)
+        os.sync()
+    with rasterio.open(path) as cube:
+        return title, path, cube.width * cube.height / 1e6, path.stat().st_size / 1e9
+
+
+def case_names():
+    from benchmarks import inputs
+
+    return list(inputs.CASES)
+
+
+def plain_read(path):
+    """Seconds that rasterio takes over all bands, in full-width strips."""
+    import rasterio
+
+    times = []
     for _ in range(2):
-        if "--out" in command:
-            shutil.rmtree(str(command[command.index("--out") + 1]), ignore_errors=True)
-        runs.append(timed(*command))
-    seconds, megabytes, output = min(runs)
-    rate = f"{megapixels / seconds:.1f}" if megapixels else ""
-    print(f"| {case} | {seconds:.2f} | {rate} | {megabytes:.0f} |", flush=True)
-    return output
+        started = time.perf_counter()
+        with rasterio.Env(GDAL_CACHEMAX=64 * 2**20), rasterio.open(path) as cube:
+            rows = max(cube.block_shapes[0][0], 2**17 // cube.width)
+            for top in range(0, cube.height, rows):
+                cube.read(window=((top, min(top + rows, cube.height)), (0, cube.width)))
+        times.append(time.perf_counter() - started)
+    return min(times)
 
 
-def main(scratch: Path) -> None:
-    print("| Case | Seconds | Mpx/s | Peak MB |\n| --- | --- | --- | --- |")
-    report("`import torch`", sys.executable, "-c", "import torch")
-    report("`--help`", COMMAND, "--help")
-    for name, (columns, rows, items) in CUBES.items():
-        cube, survey = FOLDER / name, scratch / name
-        if not cube.exists():
-            size = f"--columns={columns}", f"--rows={rows}", f"--items={items}"
-            timed(COMMAND, "simulate", "--out", cube, "--seed=99", "--overwrite", *size)
-        command = COMMAND, "map", cube, "--out", survey, "--json"
-        case = f"`map`, {columns} x {rows} `{cube.suffix}`, {items} items"
-        found = json.loads(report(case, *command, megapixels=columns * rows / 1e6))["items"]
-        if abs(found - items) > 0.02 * items:
-            print(f"Found {found} of {items} items.", file=sys.stderr)
-    report("`check`, the flight", COMMAND, "check", FOLDER / "flight.bil")
-    report("`stats`, the flight", COMMAND, "stats", scratch / "flight.bil")
-    shapefile = "--out", scratch / "items.shp", "--overwrite"
-    report("`export`, the flight", COMMAND, "export", scratch / "flight.bil", *shapefile)
-    baseline = float(timed(sys.executable, "-c", BASELINE)[2])
-    print(f"| The paper's U-Net alone, float32, 128-pixel tiles | | {baseline:.3f} | |")
+def baseline(model_file):
+    from benchmarks import network
+
+    network.papers_model().save(model_file)
+    return network.baseline()
+
+
+def timed(*command, fresh=None, runs=RUNS):
+    """The best run's seconds, its peak memory in MB, and the last line that it printed."""
+    results = []
+    for _ in range(runs):
+        if fresh:
+            shutil.rmtree(fresh, ignore_errors=True)
+        started = time.perf_counter()
+        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
+            last_line = process.stdout.read().strip().rpartition(b"\n")[-1]
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{command} failed")
+        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        results.append((time.perf_counter() - started, megabytes, last_line))
+    return min(results)
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*titles):
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def main(scratch, names):
+    papers_model = scratch / "paper.safetensors"
+    base = apart(baseline, papers_model)
+    print(f"The baseline is {base:.3f} Mpx/s.")
+
+    def time_map(title, cube, megapixels, gigabytes, *options, runs=RUNS):
+        read, survey = apart(plain_read, cube), scratch / cube.stem
+        command = COMMAND, "map", cube, "--out", survey, "--json", *options
+        seconds, megabytes, result = timed(*command, fresh=survey, runs=runs)
+        rate, items = megapixels / seconds, json.loads(result)["items"]
+        sizes = f"{megapixels:.1f}", f"{gigabytes:.1f}", f"{items:,}"
+        speeds = f"{seconds:.2f}", f"{rate:.2f}", f"{rate / base:.1f}", f"{read:.2f}"
+        row(title, *sizes, *speeds, f"{megabytes:.0f}")
+
+    header("`map`", "Mpx", "GB", "Items", "Seconds", "Mpx/s", "x baseline", "Plain read, s", "MB")
+    title, flight, *size = apart(prepare, None, scratch)
+    time_map("The flight with `--exact`", flight, *size, "--exact", runs=1)
+    time_map(title, flight, *size)
+    for name in names or apart(case_names):
+        title, cube, *size = apart(prepare, name, scratch)
+        if name == "tenth.bil":
+            time_map(f"{title}, the paper's U-Net", cube, *size, "--model", papers_model, runs=1)
+        time_map(title, cube, *size)
+        cube.unlink()
+
+    commands = {
+        "`import torch`": (sys.executable, "-c", "import torch"),
+        "`--help`": (COMMAND, "--help"),
+        "`check`, the flight": (COMMAND, "check", flight),
+        "`stats`, the flight": (COMMAND, "stats", scratch / "flight"),
+    }
+    if (scratch / "dump").exists():
+        commands["`stats`, the dump"] = COMMAND, "stats", scratch / "dump"
+    header("Command", "Seconds", "MB")
+    for title, command in commands.items():
+        seconds, megabytes, _ = timed(*command)
+        row(title, f"{seconds:.2f}", f"{megabytes:.0f}")
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as temporary:
-        main(Path(temporary))
+    Path("build").mkdir(exist_ok=True)
+    with TemporaryDirectory(dir="build") as temporary:
+        main(Path(temporary), sys.argv[1:])

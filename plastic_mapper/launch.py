@@ -43,4 +43,4 @@ if __name__ == "__main__":
     _import_own_package()
     from plastic_mapper.engine.cli import main
 
-    main(sys.argv[2:], prog_name="plastic-mapper")
+    main(sys.argv[2:])

@@ -16,6 +16,18 @@ SURVEY_FILE = "survey.gpkg"
 
 STATUSES = ("unreviewed", "confirmed", "rejected")
 OUTCOMES = ("collected", "not_found", "not_plastic", "inaccessible")
+# What an item that counts can have.
+COUNTED_STATUSES = ("unreviewed", "confirmed")
+COUNTED_OUTCOMES = ("none", "collected", "not_found", "inaccessible")
+
+# Where each polymer absorbs within the model's bands, in nanometres.
+ABSORPTION_NM = {
+    "PE": (1215,),
+    "PP": (1195,),
+    "PET": (1130, 1660),
+    "PS": (1145, 1680),
+    "PVC": (1195,),
+}
 
 # The Okabe-Ito palette, which colour-blind readers can tell apart.
 POLYMER_COLOURS = {

@@ -1,10 +1,12 @@
-"""For `qgis --code`: opens $CUBE in the dock, presses Run, saves $SCREENSHOT and quits.
+"""For `qgis --code`: maps $CUBE in the dock, reviews it, makes a crew pack, takes results back.
 
-The last line printed is JSON: the totals, the layers, and the longest stall of the interface.
+It uses real keys and clicks, and saves a screenshot of each page in the folder $SCREENSHOTS. The
+last line printed is JSON: the totals before and after, the layers, and how long things took.
 """
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -13,12 +15,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from qgis.core import QgsApplication, QgsProject
-from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QDockWidget
+from qgis.PyQt.QtCore import QPoint, Qt, QTimer
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication, QDockWidget
 from qgis.utils import iface, plugins, unloadPlugin
 
-TIMEOUT_S = 300
+TIMEOUT_S = 120
 stalls: list[float] = []
+facts: dict[str, object] = {}
+window, dock = iface.mainWindow(), plugins["plastic_mapper"].dock
 
 
 def until(condition: Callable[[], object]) -> Iterator[None]:
@@ -36,47 +41,104 @@ def pause(seconds: float) -> Iterator[None]:
     yield from until(lambda: time.monotonic() > end)
 
 
+def screenshot(name: str) -> Iterator[None]:
+    yield from pause(1.5)
+    yield from until(lambda: not iface.mapCanvas().isDrawing())
+    window.grab().save(str(Path(os.environ["SCREENSHOTS"], f"{name}.png")))
+    iface.messageBar().clearWidgets()
+
+
+def timed(name: str, is_done: Callable[[], object], started: float) -> Iterator[None]:
+    stalls.clear()
+    yield from until(is_done)
+    facts[f"{name}_s"] = round(time.monotonic() - started, 2)
+    facts[f"{name}_longest_stall_s"] = round(max(stalls, default=0), 3)
+
+
+def map_the_cube(surveys: str) -> Iterator[None]:
+    page = dock.mapping
+    page.picker.open([str(Path(os.environ["CUBE"]).resolve())])
+    yield from until(page.picker.layers.currentLayer)
+    page.form.name.setText(os.environ.get("NAME", ""))
+    QgsProject.instance().setPresetHomePath(surveys)
+    yield from screenshot("cube")
+    started = time.monotonic()
+    page.run_bar.run.click()
+    yield from timed("map", lambda: dock.totals.totals, started)
+    facts["totals"] = dock.totals.totals
+    yield from screenshot("totals")
+
+
+def review() -> Iterator[None]:
+    dock.totals.review_button.click()
+    window.activateWindow()
+    yield from screenshot("review")
+    steps = []
+    for key in "YYNKYNUY":
+        started = time.monotonic()
+        QTest.keyClick(QApplication.focusWidget(), key.lower())
+        yield from until(lambda: not dock.review.views.picture.canvas.isDrawing())
+        steps.append(time.monotonic() - started)
+        yield from pause(0.3)
+    facts["longest_review_step_s"] = round(max(steps), 3)
+
+    dock.review.draw.click()
+    canvas = iface.mapCanvas().viewport()
+    for x, y, button in (60, 60, "Left"), (130, 70, "Left"), (90, 130, "Left"), (90, 130, "Right"):
+        QTest.mouseMove(canvas, QPoint(x, y))
+        QTest.mouseClick(canvas, getattr(Qt.MouseButton, f"{button}Button"), pos=QPoint(x, y))
+        yield from pause(0.1)
+    yield from screenshot("drawn")
+    dock.review.draw.click()
+
+
+def send_a_crew() -> Iterator[None]:
+    page = dock.crew
+    dock.turn_to(page)
+    started = time.monotonic()
+    page.pack_button.click()
+    yield from timed("pack", page.show_pack.isVisible, started)
+    shutil.copy(next(page.pack_folder.glob("*.pdf")), Path(os.environ["SCREENSHOTS"], "pack.pdf"))
+    (results,) = page.pack_folder.glob("*_results.csv")
+    filled_in = results.read_text("utf-8").replace(",,,\n", ",Collected,31/05/2026,\n", 3)
+    results.write_text(f"{filled_in},,P999999,,,,,collected,,\n", "utf-8")
+    page.take_returns(str(results))
+    yield from until(page.returns_status.isVisible)
+    yield from screenshot("crew")
+    dock.turn_to(dock.totals)
+    yield from screenshot("cleaned")
+    facts["totals_after"] = dock.totals.totals
+
+
 def visit(surveys: str) -> Iterator[None]:
-    window, dock = iface.mainWindow(), plugins["plastic_mapper"].dock
     window.setGeometry(0, 0, 1440, 900)
     window.findChild(QDockWidget, "Browser").hide()
     yield from pause(1)
     iface.messageBar().clearWidgets()
-    dock.picker.open([str(Path(os.environ["CUBE"]).resolve())])
-    yield from until(dock.picker.layers.currentLayer)
-    dock.form.name.setText(os.environ.get("NAME", ""))
-    QgsProject.instance().setPresetHomePath(surveys)
-    yield from pause(1)
-
-    stalls.clear()
-    started = time.monotonic()
-    dock.run_bar.run.setFocus()
-    dock.run_bar.run.click()
-    yield from until(dock.run_bar.run.isVisible)
-    facts = {"seconds": time.monotonic() - started, "longest_stall_s": max(stalls, default=0)}
-    yield from pause(1.5)
-    yield from until(lambda: not iface.mapCanvas().isDrawing())
-    window.grab().save(os.environ["SCREENSHOT"])
-
-    facts["totals"] = dock.results.totals
+    yield from map_the_cube(surveys)
+    yield from review()
+    yield from send_a_crew()
     facts["layers"] = [layer.name() for layer in QgsProject.instance().layerTreeRoot().layerOrder()]
     unloadPlugin("plastic_mapper")
     facts["dock_left"] = window.findChild(QDockWidget, "PlasticMapperDock") is not None
     print(json.dumps(facts), file=sys.__stdout__, flush=True)
 
 
+def fail(*error: object) -> None:
+    traceback.print_exception(*error, file=sys.__stderr__)
+    window.grab().save(str(Path(os.environ["SCREENSHOTS"], "failed.png")))
+    os._exit(1)
+
+
 def step() -> None:
-    try:
-        next(steps)
-        QTimer.singleShot(10, step)
-    except BaseException as error:  # noqa: BLE001 - QGIS would show it and wait for a click
-        is_done = isinstance(error, StopIteration)
-        if not is_done:
-            traceback.print_exc(file=sys.__stderr__)
+    if next(steps, "done") == "done":
         scratch.cleanup()
-        os._exit(0 if is_done else 1)
+        os._exit(0)
+    QTimer.singleShot(10, step)
 
 
+# QGIS would show an error and wait for a click.
+sys.excepthook = fail
 scratch = tempfile.TemporaryDirectory(dir=QgsApplication.qgisSettingsDirPath())
 steps = visit(scratch.name)
 QTimer.singleShot(0, step)

@@ -7,10 +7,13 @@ from plastic_mapper.engine.errors import InputError
 from plastic_mapper.engine.reporting import Reporter
 
 if TYPE_CHECKING:
+    from plastic_mapper.engine.crews.packing import pack
+    from plastic_mapper.engine.crews.returns import returns
     from plastic_mapper.engine.evaluation.job import evaluate
     from plastic_mapper.engine.mapping.checking import check
     from plastic_mapper.engine.mapping.job import map_cubes
     from plastic_mapper.engine.outputs.exporting import export
+    from plastic_mapper.engine.surveys.shifting import shift
     from plastic_mapper.engine.surveys.statistics import stats
     from plastic_mapper.engine.training.beach import simulate
     from plastic_mapper.engine.training.recipe import train
@@ -22,6 +25,9 @@ __all__ = [
     "evaluate",
     "export",
     "map_cubes",
+    "pack",
+    "returns",
+    "shift",
     "simulate",
     "stats",
     "train",
@@ -32,6 +38,9 @@ _MODULES = {
     "evaluate": "evaluation.job",
     "export": "outputs.exporting",
     "map_cubes": "mapping.job",
+    "pack": "crews.packing",
+    "returns": "crews.returns",
+    "shift": "surveys.shifting",
     "simulate": "training.beach",
     "stats": "surveys.statistics",
     "train": "training.recipe",

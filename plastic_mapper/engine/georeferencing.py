@@ -28,6 +28,13 @@ def apply_affine(geometries: Array, affine: Affine) -> Array:
     )
 
 
+def shifted_grid(grid: Affine, grid_crs: str, shift: tuple[float, float], crs: str) -> Affine:
+    """A raster's transform after a move by `shift`, which is in the units of `crs`."""
+    start = reproject(shapely.points([(grid.c, grid.f)]), grid_crs, crs)
+    end = reproject(apply_affine(start, Affine.translation(*shift)), crs, grid_crs)[0]
+    return Affine(grid.a, grid.b, end.x, grid.d, grid.e, end.y)
+
+
 def polygonal(geometries: Array) -> Array:
     """The areas of any geometries, each as a valid multipolygon, which may be empty."""
     geometries = np.array(geometries, dtype=object)
@@ -60,11 +67,11 @@ class Ruler:
         return bool(self.crs or self.metres_per_unit)
 
     def areas(self, geometries: Array) -> Floats:
-        return shapely.area(self._flattened(geometries)) * self._scale**2
+        return shapely.area(self.flattened(geometries)) * self._scale**2
 
     def lengths(self, geometries: Array) -> Floats:
         """The longest dimension of each geometry."""
-        hulls = self._flattened(shapely.convex_hull(geometries))
+        hulls = self.flattened(shapely.convex_hull(geometries))
         corner_counts = shapely.get_num_coordinates(hulls)
         lengths = np.zeros(len(hulls))
         for count in np.unique(corner_counts[corner_counts > 0]):
@@ -79,7 +86,7 @@ class Ruler:
     def _scale(self) -> float:
         return 1.0 if self.crs else self.metres_per_unit or np.nan
 
-    def _flattened(self, geometries: Array) -> Array:
+    def flattened(self, geometries: Array) -> Array:
         """The geometries on an equal-area plane that touches the ground where they lie."""
         drawn = geometries[shapely.get_num_coordinates(geometries) > 0]
         if not self.crs or not len(drawn):

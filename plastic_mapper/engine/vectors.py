@@ -36,7 +36,12 @@ class Polygons:
             )
         # A straight edge in one CRS is a curve in another.
         dense = shapely.segmentize(self.outline, self.outline.envelope.length / 400 or 1)
-        return polygonal(reproject(np.array([dense]), self.crs, crs))[0]
+        moved = reproject(np.array([dense]), self.crs, crs)
+        if not np.isfinite(shapely.get_coordinates(moved)).all():
+            raise InputError(
+                self.path, "its coordinates do not fit its CRS", "Assign the right CRS"
+            )
+        return polygonal(moved)[0]
 
 
 def read_polygons(source: Path | str) -> Polygons:
@@ -63,8 +68,13 @@ def read_polygons(source: Path | str) -> Polygons:
     return Polygons(path, outline, meta["crs"])
 
 
-def write_polygons(
-    path: Path, geometries: Array, fields: Mapping[str, Array], crs: str | None, **options: Any
+def write_features(
+    path: Path,
+    geometries: Array,
+    fields: Mapping[str, Array],
+    crs: str | None,
+    kind: str,
+    **options: Any,
 ) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
@@ -74,8 +84,8 @@ def write_polygons(
                 shapely.to_wkb(geometries),
                 list(fields.values()),
                 list(fields),
-                geometry_type="MultiPolygon",
-                promote_to_multi=True,
+                geometry_type=kind,
+                promote_to_multi=kind.startswith("Multi"),
                 crs=crs,
                 **options,
             )
@@ -84,7 +94,13 @@ def write_polygons(
 
 
 def write_geopackage_layer(
-    path: Path, layer: str, geometries: Array, fields: Mapping[str, Array], crs: str | None
+    path: Path,
+    layer: str,
+    geometries: Array,
+    fields: Mapping[str, Array],
+    crs: str | None,
+    kind: str = "MultiPolygon",
 ) -> None:
     # QGIS 3.22 warns of any later version.
-    write_polygons(path, geometries, fields, crs, layer=layer, dataset_options={"VERSION": "1.3"})
+    options = {"driver": "GPKG", "layer": layer, "dataset_options": {"VERSION": "1.3"}}
+    write_features(path, geometries, fields, crs, kind, **options)

@@ -11,6 +11,22 @@ def tr(text: str) -> str:
     return QCoreApplication.translate("PlasticMapper", text)
 
 
+def term(word: str) -> str:
+    """A value that surveys store in English, as it is shown."""
+    return {
+        "other": tr("other"),
+        "unknown": tr("unknown"),
+        "unreviewed": tr("unreviewed"),
+        "confirmed": tr("confirmed"),
+        "rejected": tr("rejected"),
+        "none": tr("no outcome yet"),
+        "collected": tr("collected"),
+        "not_found": tr("not found"),
+        "not_plastic": tr("not plastic"),
+        "inaccessible": tr("inaccessible"),
+    }.get(word, word)
+
+
 def number(value: float | None) -> str:
     """A count in full, a measure to three figures, and a dash for what is not known."""
     if not isinstance(value, (int, float)):

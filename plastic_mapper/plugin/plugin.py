@@ -53,7 +53,7 @@ class Plugin:
 
     def unload(self) -> None:
         if self.dock is not None:
-            self.dock.abandon_jobs()
+            self.dock.shut_down()
         engine_process.stop_all()
         if self.dock is not None and self._iface is not None:
             self._iface.removeToolBarIcon(self._action)

@@ -1,5 +1,5 @@
 <symbol name="$name" type="fill" alpha="1" clip_to_extent="1">
-  <!-- Items that count in no total fade. -->
+  <!-- Items that count in no total fade, and less so those that have been collected. -->
   <data_defined_properties>
     <Option type="Map">
       <Option name="properties" type="Map">
@@ -7,7 +7,7 @@
           <Option name="active" type="bool" value="true"/>
           <Option name="type" type="int" value="3"/>
           <Option name="expression" type="QString"
-            value="if(status IS 'rejected' OR outcome IS 'not_plastic', 20, 100)"/>
+            value="if(status IS 'rejected' OR outcome IS 'not_plastic', 20, if(outcome IS 'collected', 45, 100))"/>
         </Option>
       </Option>
     </Option>

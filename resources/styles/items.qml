@@ -9,8 +9,11 @@
     <field name="fid"><editWidget type="Hidden"/></field>
     <field name="polymer">$polymer_choices</field>
     <field name="status">$status_choices</field>
-    <field name="outcome">$outcome_choices</field>
+    <field name="needs_look"><editWidget type="Hidden"/></field>
+    <field name="survey_id"><editWidget type="Hidden"/></field>
+    $outcome_fields
   </fieldConfiguration>
+  $crew_defaults
   <editable>
     <field name="item_id" editable="0"/>
     <field name="area_m2" editable="0"/>
@@ -18,6 +21,11 @@
     <field name="confidence" editable="0"/>
     <field name="needs_look" editable="0"/>
     <field name="origin" editable="0"/>
+    <field name="latitude" editable="0"/>
+    <field name="longitude" editable="0"/>
+    <field name="pack" editable="0"/>
+    <field name="stop" editable="0"/>
+    <field name="remark" editable="0"/>
   </editable>
   <previewExpression>"item_id"</previewExpression>
 </qgis>

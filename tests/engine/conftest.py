@@ -1,3 +1,4 @@
+import datetime
 import os
 from itertools import count
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from painting import Scene
+from surveying import SCENE
 
 from plastic_mapper import engine
 from plastic_mapper.paths import PACKAGE
@@ -55,3 +57,8 @@ def mapped(tmp_path):
         return folder, engine.map_cubes(cubes, folder, **options)
 
     return run
+
+
+@pytest.fixture
+def survey(mapped):
+    return mapped(SCENE, name="Łeba plaża", date=datetime.date(2026, 5, 31))[0]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import shapely
 import torch
+from surveying import Warnings
 
 from plastic_mapper import engine
 from plastic_mapper.engine.evaluation.scores import Items, Tally
@@ -51,14 +52,10 @@ def test_scores_of_a_case_worked_out_on_paper():
 
 
 def test_evaluate_says_that_it_is_simulated_and_when_it_flatters():
-    class Listener(engine.Reporter):
-        def warning(self, message):
-            warnings.append(message)
-
-    warnings = []
-    result = engine.evaluate(scenes=1, reporter=Listener())
+    warnings = Warnings()
+    result = engine.evaluate(scenes=1, reporter=warnings)
     assert (result["data"], result["specimens_unseen"]) == ("simulated", False)
-    assert "flatter" in warnings[0]
+    assert "flatter" in warnings.heard[0]
     assert result["reflectance.dice"] > 0.9
     assert result["dump.dice"] > 0.9
     assert result["PE.as_PE"] > result["PE.as_PP"]
@@ -75,9 +72,9 @@ def test_a_seed_fixes_the_training_scenes():
         torch.manual_seed(seed)
         return Simulator(band_table.specimens(), band_table.optics()).batch(layouts.pictures(9, 24))
 
-    assert batch(1).inputs.isfinite().all()
-    assert batch(1).inputs.equal(batch(1).inputs)
-    assert not batch(1).inputs.equal(batch(2).inputs)
+    assert batch(1).ratios.isfinite().all()
+    assert batch(1).ratios.equal(batch(1).ratios)
+    assert not batch(1).ratios.equal(batch(2).ratios)
 
 
 def test_no_specimen_is_on_both_sides_of_the_split(shared):

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 
 from plastic_mapper.engine.georeferencing import WGS84, Ruler, polygonal, reproject
 from plastic_mapper.engine.inference.prediction import Prediction
-from plastic_mapper.engine.inference.tiling import Box, plan_strips
+from plastic_mapper.engine.inference.tiling import Box, plan_tiles
 from plastic_mapper.engine.surveys.detections import Detections
 from plastic_mapper.engine.surveys.vectorising import find_parts, join_across_tiles
 
@@ -20,13 +20,13 @@ masks = arrays(bool, st.tuples(st.integers(1, 24), st.integers(1, 24)), fill=st.
 def vectorised(mask, size):
     scene = Box(0, 0, *mask.shape)
     values = np.arange(mask.size, dtype=float).reshape(1, *mask.shape)
-    tiles = [tile for strip in plan_strips(scene, scene, size, 4, 9) for tile in strip.tiles]
+    tiles = plan_tiles(scene, scene, (size, size), 4)
     parts = [Detections.none(1, 1)]
     for tile in tiles:
         if mask[tile.core.within(scene)].any():
             padded = tile.padded.within(scene)
             own, ones = mask[padded], np.ones(tile.padded.shape)
-            prediction = Prediction(ones, ones[..., None], ones)
+            prediction = Prediction(ones, np.stack([ones] * 3, axis=2), ones)
             parts.append(find_parts(tile, own, ~own, prediction, values[:, *padded], lambda x: x))
     return join_across_tiles(Detections.concatenated(parts), [tile.core for tile in tiles])
 

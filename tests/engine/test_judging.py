@@ -124,7 +124,8 @@ def test_an_area_in_another_crs_changes_nothing_inside_it(counts, mapped, tmp_pa
         )
         for name, box in {"area": area, "exclude": boat}.items()
     }
-    (whole, _), (part, totals) = mapped(counts), mapped(counts, tile_size=64, **layers)
+    whole, _ = mapped(counts, tile_size=64)
+    part, totals = mapped(counts, tile_size=64, **layers)
     inside = shapely.intersection(read_layer(whole)["outline"], area - boat)
     inside = inside[shapely.area(inside) > 1e-6]
     assert 5 < totals["items"] == len(inside) < 30

@@ -19,13 +19,14 @@ def test_the_papers_widths_give_8_2_million_weights():
     assert round(weights / 1e6, 1) == 8.2
 
 
+@pytest.mark.parametrize("stem", [(), (8,)])
 @pytest.mark.parametrize("widths", [(8,), (8, 8), (8, 8, 8), (8, 8, 8, 8)])
-def test_reach_is_exactly_how_far_an_input_can_act(widths):
+def test_reach_is_exactly_how_far_an_input_can_act(widths, stem):
     torch.manual_seed(0)
-    network = AttentionResUNet(4, 1, widths).double().eval()
+    network = AttentionResUNet(4, 1, widths, stem).double().eval()
     farthest = 0
     for row in range(64, 64 + network.stride):
-        spectra = torch.randn(6, 136, 8, 4, dtype=torch.float64, requires_grad=True)
+        spectra = torch.rand(6, 136, 8, 4, dtype=torch.float64, requires_grad=True)
         network(spectra)[:, row].sum().backward()
         acting = spectra.grad.abs().sum(dim=(0, 2, 3)).nonzero()
         farthest = max(farthest, int((acting - row).abs().max()))
@@ -34,7 +35,7 @@ def test_reach_is_exactly_how_far_an_input_can_act(widths):
 
 def test_fusing_changes_no_output():
     network = Model.load(SHIPPED_MODEL).network
-    spectra = 0.1 * torch.randn(1, 13, 7, 60, generator=torch.Generator().manual_seed(0))
+    spectra = 1 + 0.1 * torch.randn(1, 13, 7, 60, generator=torch.Generator().manual_seed(0))
     before = network(spectra)
     network.fuse()
     torch.testing.assert_close(network(spectra), before, atol=1e-3, rtol=1e-3)
@@ -62,7 +63,9 @@ def damage(kind, path):
     elif kind == "other widths":
         save_file(weights, path, metadata | {"widths": json.dumps([4, 4])})
     elif kind == "not a number":
-        save_file(weights | {"head.bias": weights["head.bias"] * np.nan}, path, metadata)
+        save_file(
+            weights | {"network.head.bias": weights["network.head.bias"] * np.nan}, path, metadata
+        )
 
 
 @pytest.mark.parametrize("kind", ["cut", "pickle", "foreign", "other widths", "not a number"])

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 import shapely
-from painting import painted, read_columns, read_layer
+from painting import WAVELENGTHS, painted, read_columns, read_layer
 
 from plastic_mapper.engine.errors import CubeError
+from plastic_mapper.engine.training import measured
+from plastic_mapper.engine.training.specimens import GRID_NM
 
 POLYMERS = ["PET", "PE", "PVC", "PP", "PS"]
 PE_OBJECT = shapely.Point(366_990, 5_805_300)
@@ -37,6 +39,10 @@ def test_natural_scenes_are_clean(cube, shared, mapped):
     assert mapped(shared / "cubes" / cube)[1]["items"] == 0
 
 
+def test_next_to_nothing_is_found_among_houses_and_a_golf_course(shared, mapped):
+    assert mapped(shared / "cubes/aviris_lacumbre/lacumbre.hdr")[1]["cover_percent"] <= 0.05
+
+
 @pytest.mark.parametrize("exposure", [0.4, 1, 2.6])
 def test_the_drone_spectra_give_five_items_named_rightly(exposure, shared, mapped):
     means = read_columns(shared / "cubes/drone_class_means/apr22_spectra.csv")
@@ -51,6 +57,15 @@ def test_the_drone_spectra_give_five_items_named_rightly(exposure, shared, mappe
     assert totals["items"] == 5
     centres = [scene.box(8 + 16 * n, 20, 18 + 16 * n, 30).centroid for n in range(5)]
     assert [item_at(folder, centre)[0] for centre in centres] == POLYMERS
+
+
+def test_a_patch_of_a_strange_mineral_does_not_turn_the_sand_into_plastic(shared, mapped):
+    library = measured.read_specimens(shared / "spectra", ["usgs_splib07"])
+    zeolites = [each for each in library if "natrolite" in each.name]
+    assert zeolites
+    for zeolite in zeolites:
+        patch = np.interp(WAVELENGTHS, GRID_NM, zeolite.reflectance), np.s_[10:20, 10:20]
+        assert mapped(painted([patch]))[1]["cover_percent"] < 2
 
 
 def test_the_swatches_are_plastic_given_their_white_spectrum(shared, mapped):

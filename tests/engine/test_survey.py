@@ -1,4 +1,3 @@
-import datetime
 import os
 import shutil
 import sqlite3
@@ -9,46 +8,14 @@ import pyogrio
 import pytest
 import rasterio
 import shapely
-from painting import PIXEL, UTM, painted, read_layer, spectrum
+from painting import PIXEL, UTM, painted, read_layer, spectrum, write_layer
+from shapely.affinity import translate
+from surveying import PATCHES, SCENE, by_id, edit, map_again
 
 from plastic_mapper import engine
 from plastic_mapper.engine.errors import OutputError, SurveyError
-from plastic_mapper.engine.georeferencing import WGS84, reproject
 from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS
-from plastic_mapper.engine.surveys import geopackage, writing
-
-PATCHES = [
-    ("PE", np.s_[5:10, 5:10]),
-    ("PP", np.s_[20:26, 30:50]),
-    ("PET", np.s_[40:46, 10:16]),
-    ("PVC", np.s_[50:56, 70:76]),
-]
-SCENE = painted(PATCHES)
-
-
-@pytest.fixture
-def survey(mapped):
-    return mapped(SCENE, name="Łeba plaża", date=datetime.date(2026, 5, 31))[0]
-
-
-def edit(survey, statement, *values):
-    with geopackage.transaction(survey / "survey.gpkg", write=True) as connection:
-        for value in values:
-            if isinstance(value, shapely.Geometry):
-                values = geopackage.encode(
-                    connection, "items", np.array([shapely.MultiPolygon([value])])
-                )
-        connection.execute(statement, values)
-
-
-def map_again(survey, scene, **options):
-    cube = scene.geotiff(survey.parent / "again.tif")
-    return engine.map_cubes(cube, survey, overwrite=True, **options)
-
-
-def by_id(survey):
-    items = read_layer(survey)
-    return {id: {key: items[key][row] for key in items} for row, id in enumerate(items["item_id"])}
+from plastic_mapper.engine.surveys import writing
 
 
 def test_areas_are_pixel_counts_times_the_pixel_area(beach, mapped):
@@ -233,32 +200,49 @@ def test_a_newer_or_damaged_survey_is_refused(survey, tmp_path):
         engine.stats(copy)
 
 
-def test_export(survey, tmp_path):
-    edit(survey, "UPDATE items SET status = 'rejected' WHERE polymer = 'PP'")
-    out = tmp_path / "for the crew" / "items.shp"
-    assert engine.export(survey, out)["items"] == 3
-    assert sorted(file.suffix for file in out.parent.iterdir()) == [
-        ".cpg",
-        ".dbf",
-        ".prj",
-        ".shp",
-        ".shx",
-    ]
-    items = read_layer(out)
-    assert list(items["item_id"]) == ["P0001", "P0003", "P0004"]
-    assert set(items["survey"]) == {"Łeba plaża"}
-    assert items["area_m2"].sum() == pytest.approx(engine.stats(survey)["plastic_m2"])
-    places = reproject(shapely.points(items["longitude"], items["latitude"]), WGS84, UTM)
-    assert shapely.contains(items["outline"], places).all()
-    with pytest.raises(OutputError, match="already exists"):
-        engine.export(survey, out)
-    assert engine.export(survey, out, overwrite=True)["items"] == 3
+def test_refreshing_stores_the_size_of_a_drawn_item(survey):
+    edit(survey, "INSERT INTO items (geom) VALUES (?)", SCENE.box(60, 5, 80, 15))
+    before = read_layer(survey)["area_m2"]
+    engine.stats(survey, refresh=True)
+    after = read_layer(survey)["area_m2"]
+    assert np.isnan(before[4])
+    assert after == pytest.approx([*before[:4], 200 * PIXEL**2], rel=0.002)
 
 
-def test_clean_ground_exports_an_empty_valid_file(mapped, tmp_path):
-    folder, totals = mapped(painted([]))
-    assert (totals["items"], totals["plastic_m2"], totals["cover_percent"]) == (0, 0, 0)
-    engine.export(folder, tmp_path / "none.shp")
-    info = pyogrio.read_info(tmp_path / "none.shp")
-    assert (info["features"], info["crs"]) == (0, UTM)
-    assert "polymer" in info["fields"]
+def test_a_shift_moves_everything_and_outlasts_mapping_again(survey):
+    edit(survey, "UPDATE items SET status = 'confirmed' WHERE item_id = 'P0002'")
+    before, totals = by_id(survey), engine.stats(survey)
+    engine.shift(survey, 1, 0)
+    assert engine.shift(survey, 2, -4)["moved_m"] == pytest.approx(20**0.5, rel=0.001)
+    for again in False, True:
+        if again:
+            map_again(survey, SCENE)
+        after = by_id(survey)
+        assert list(after) == list(before)
+        for id, item in before.items():
+            assert after[id]["outline"].hausdorff_distance(translate(item["outline"], 3, -4)) < 1e-6
+        whole = translate(SCENE.box(0, 0, 96, 64), 3, -4).bounds
+        assert read_layer(survey, "assessed")["outline"][0].bounds == pytest.approx(whole, abs=1e-6)
+        rasters = list(survey.glob("*.tif"))
+        assert len(rasters) == 2
+        for raster in rasters:
+            with rasterio.open(raster) as dataset:
+                assert tuple(dataset.bounds) == pytest.approx(whole, abs=1e-6)
+        assert engine.stats(survey)["plastic_m2"] == pytest.approx(totals["plastic_m2"])
+    # Shifting is no edit: an item that nobody has touched goes when it is no longer found.
+    assert map_again(survey, painted(PATCHES[:3]))["items"] == 3
+
+
+@pytest.mark.parametrize("dx", [500, float("nan")])
+def test_a_wild_shift_is_refused(dx, survey):
+    before = (survey / "survey.gpkg").read_bytes()
+    with pytest.raises(engine.InputError, match="over 100 m"):
+        engine.shift(survey, dx, 0)
+    assert (survey / "survey.gpkg").read_bytes() == before
+
+
+def test_a_survey_keeps_its_exclusions_for_the_next_mapping(mapped, tmp_path):
+    boats = write_layer(tmp_path / "boats.gpkg", [SCENE.box(0, 0, 20, 15)])
+    survey, totals = mapped(SCENE, exclude=boats)
+    again = map_again(survey, SCENE, exclude=f"{survey}/survey.gpkg|layername=exclude")
+    assert (again["items"], again["assessed_m2"]) == (3, totals["assessed_m2"])

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from painting import painted, read_layer
 
-from plastic_mapper.engine.inference.tiling import Box, StripBuffer, plan_strips
+from plastic_mapper.engine.inference.tiling import Box, TileBuffer, plan_tiles
 
 
 @st.composite
@@ -16,14 +16,15 @@ def plans(draw):
     region = Box(top, left, draw(st.integers(top + 1, rows)), draw(st.integers(left + 1, columns)))
     size, halo = 4 * draw(st.integers(2, 20)), 4 * draw(st.integers(0, 8))
     scene = Box(0, 0, rows, columns)
-    return scene, region, halo, plan_strips(scene, region, size, halo, draw(st.integers(1, 5)))
+    shape = size, size * draw(st.integers(1, 5))
+    return scene, region, halo, plan_tiles(scene, region, shape, halo)
 
 
 @given(plans())
 def test_tiles_cover_the_region_once_with_their_halo_on_the_pooling_grid(plan):
-    scene, region, halo, strips = plan
+    scene, region, halo, tiles = plan
     covered = np.zeros(scene.shape, int)
-    for tile in (tile for strip in strips for tile in strip.tiles):
+    for tile in tiles:
         covered[tile.core.within(scene)] += 1
         core, padded = tile.core, tile.padded
         assert padded.top % 4 == padded.left % 4 == 0
@@ -35,18 +36,20 @@ def test_tiles_cover_the_region_once_with_their_halo_on_the_pooling_grid(plan):
 
 
 @given(plans())
-def test_strips_hold_the_scene_and_no_row_of_a_panel_is_read_twice(plan):
-    scene, _, _, strips = plan
+def test_the_last_tiles_hold_the_scene_and_no_row_of_a_column_is_read_twice(plan):
+    scene, _, _, tiles = plan
     values = np.arange(2 * scene.bottom * scene.right).reshape(2, *scene.shape)
-    rows_read = []
+    rows_read, held = [], []
 
     def read_into(box, out):
         out[:] = values[:, *box.within(scene)]
-        rows_read.extend((row, strip.tiles[0].core.left) for row in range(box.top, box.bottom))
+        rows_read.extend((row, tile.core.left) for row in range(box.top, box.bottom))
 
-    buffer = StripBuffer(2, values.dtype, read_into)
-    for strip in strips:
-        np.testing.assert_array_equal(buffer.read(strip.box), values[:, *strip.box.within(scene)])
+    buffer = TileBuffer(2, values.dtype, read_into, count=3)
+    for tile in tiles:
+        held.append((tile.padded, buffer.read(tile.padded)))
+        for box, stored in held[-3:]:
+            np.testing.assert_array_equal(stored, values[:, *box.within(scene)])
     assert len(rows_read) == len(set(rows_read))
 
 
@@ -58,8 +61,8 @@ def probability(folder):
 @pytest.mark.parametrize("tile_size", [36, 64, 128])
 def test_tiled_and_whole_scene_results_agree(tile_size, counts, mapped):
     scene = counts.but(values=counts.values[:, :217, :327])
-    whole, whole_totals = mapped(scene, tile_size=1024)
-    tiled, tiled_totals = mapped(scene, tile_size=tile_size)
+    whole, whole_totals = mapped(scene, tile_size=1024, exact=True)
+    tiled, tiled_totals = mapped(scene, tile_size=tile_size, exact=True)
     assert whole_totals["items"] > 25
     difference = np.abs(probability(whole) - probability(tiled))
     assert difference.max() <= 1

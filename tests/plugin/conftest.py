@@ -25,7 +25,7 @@ def cube(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def long_flight(tmp_path_factory):
-    return simulate(tmp_path_factory.mktemp("long") / "long.bil", "--counts", "--rows=4000")
+    return simulate(tmp_path_factory.mktemp("long") / "long.bil", "--counts", "--rows=12000")
 
 
 @pytest.fixture
@@ -50,5 +50,5 @@ def plugin(iface):
 
 @pytest.fixture
 def dock(plugin, tmp_path):
-    plugin.dock.form.folder.setFilePath(str(tmp_path))
+    plugin.dock.mapping.form.folder.setFilePath(str(tmp_path))
     return plugin.dock

@@ -18,20 +18,21 @@ from plastic_mapper.plugin.engine_environment import PYTHON_VARIABLE, clean_envi
 
 def choose(dock, cube):
     layer = QgsProject.instance().addMapLayer(QgsRasterLayer(cube, "cube"))
-    assert dock.picker.layers.currentLayer() is layer
+    assert dock.mapping.picker.layers.currentLayer() is layer
     return layer
 
 
 def run(dock):
-    dock.run_bar.run.click()
-    wait_until(dock.run_bar.run.isVisible)
+    dock.turn_to(dock.mapping)
+    dock.mapping.run_bar.run.click()
+    wait_until(lambda: not dock.mapping.run_bar.run.isHidden())
 
 
 def start_long_run(dock, long_flight):
     choose(dock, long_flight)
-    wait_until(dock.verdict.details.isVisible)
-    dock.run_bar.run.click()
-    wait_until(lambda: dock.run_bar.progress.value() > 0)
+    wait_until(dock.mapping.verdict.details.isVisible)
+    dock.mapping.run_bar.run.click()
+    wait_until(lambda: dock.mapping.run_bar.progress.value() > 0)
 
 
 def copy_of(cube, folder, edit_header=lambda text: text, name="copy"):
@@ -42,34 +43,34 @@ def copy_of(cube, folder, edit_header=lambda text: text, name="copy"):
 
 
 def test_an_empty_dock_says_what_to_do(dock):
-    assert "Open a SWIR cube" in dock.verdict.headline.text()
-    assert not dock.run_bar.run.isEnabled()
-    assert dock.advanced.isCollapsed()
-    wait_until(lambda: dock.form.date.lineEdit().text() == "Unknown", seconds=5)
+    assert "Open a SWIR cube" in dock.mapping.verdict.headline.text()
+    assert not dock.mapping.run_bar.run.isEnabled()
+    assert dock.mapping.advanced.isCollapsed()
+    wait_until(lambda: dock.mapping.form.date.lineEdit().text() == "Unknown", seconds=5)
 
 
 def test_open_run_and_export(dock, iface, cube, tmp_path):
-    dock.picker.open([str(Path(cube).with_suffix(".hdr"))])
-    wait_until(dock.picker.layers.currentLayer)
-    renderer = dock.picker.layers.currentLayer().renderer()
+    dock.mapping.picker.open([str(Path(cube).with_suffix(".hdr"))])
+    wait_until(dock.mapping.picker.layers.currentLayer)
+    renderer = dock.mapping.picker.layers.currentLayer().renderer()
     assert [890 + 10 * band for band in renderer.usesBands()] == [1660, 1080, 1210]
-    assert "too dark to judge" in dock.verdict.reasons.text()
+    assert "too dark to judge" in dock.mapping.verdict.reasons.text()
 
-    dock.form.name.setText("--out <b>North</b>")
-    dock.form.date.setDate(QDate(2026, 5, 31))
+    dock.mapping.form.name.setText("--out <b>North</b>")
+    dock.mapping.form.date.setDate(QDate(2026, 5, 31))
     run(dock)
-    assert dock.results.totals["ITEMS"] == 12
-    assert "<b>12</b>" in dock.results.table.text()
-    assert "Mapped on the" in dock.run_bar.status.text()
+    assert dock.totals.totals["ITEMS"] == 12
+    assert "<b>12</b>" in dock.totals.table.text()
+    assert "Mapped on the" in dock.totals.remarks.text()
     assert "&lt;b&gt;North" in iface.last_message()[1]
     group = QgsProject.instance().layerTreeRoot().findGroup("--out <b>North</b> 2026-05-31")
     names = ["Plastic items", "Not assessed", "Assessed ground", "Probability", "Picture"]
     assert [node.name() for node in group.children()] == names
     assert all(node.layer().isValid() for node in group.children())
-    assert dock.picker.layers.count() == 2
+    assert dock.mapping.picker.layers.count() == 2
 
     iface.bar.clearWidgets()
-    dock.results.export(str(tmp_path / "crew.shp"))
+    dock.crew.export(str(tmp_path / "crew.shp"))
     wait_until(iface.last_message)
     assert "Exported" in iface.last_message()[1]
     assert QgsVectorLayer(str(tmp_path / "crew.shp")).featureCount() == 12
@@ -82,38 +83,38 @@ def test_the_statistics_follow_a_saved_edit(dock, cube):
     items.startEditing()
     items.changeAttributeValue(1, items.fields().indexOf("status"), "rejected")
     assert items.commitChanges()
-    wait_until(lambda: dock.results.totals["ITEMS"] == 11)
+    wait_until(lambda: dock.totals.totals["ITEMS"] == 11)
 
 
 def test_the_visible_extent_and_a_second_run(dock, iface, cube, tmp_path):
     layer = choose(dock, cube)
     run(dock)
-    everything = dock.results.totals
+    everything = dock.totals.totals
     iface.canvas.setDestinationCrs(layer.crs())
     iface.canvas.setExtent(layer.extent().scaled(0.2))
-    dock.form.area.setCurrentIndex(VISIBLE_EXTENT)
+    dock.mapping.form.area.setCurrentIndex(VISIBLE_EXTENT)
     run(dock)
     visible = iface.canvas.extent().intersect(layer.extent()).area()
-    assert dock.results.totals["ASSESSED_M2"] == pytest.approx(visible, rel=0.06)
+    assert dock.totals.totals["ASSESSED_M2"] == pytest.approx(visible, rel=0.06)
     assert visible < everything["ASSESSED_M2"] / 2
     assert sorted(os.listdir(tmp_path)) == ["beach", "beach_2"]
 
 
 def test_an_area_needs_its_layer(dock, cube):
     choose(dock, cube)
-    dock.form.area.setCurrentIndex(AREA_LAYER)
-    dock.run_bar.run.click()
-    assert "Choose the polygon layer" in dock.run_bar.status.text()
+    dock.mapping.form.area.setCurrentIndex(AREA_LAYER)
+    dock.mapping.run_bar.run.click()
+    assert "Choose the polygon layer" in dock.mapping.run_bar.status.text()
 
 
 def test_cancelling_leaves_no_process_and_no_survey(dock, iface, long_flight, tmp_path):
     start_long_run(dock, long_flight)
-    assert re.search(r"Working on the .+, about \d+ s left", dock.run_bar.status.text())
+    assert re.search(r"Working on the .+, about \d+ s left", dock.mapping.run_bar.status.text())
     assert engine_pids()
     assert os.listdir(tmp_path)
-    dock.run_bar.cancel.click()
-    wait_until(dock.run_bar.run.isVisible)
-    assert "Cancelled" in dock.run_bar.status.text()
+    dock.mapping.run_bar.cancel.click()
+    wait_until(dock.mapping.run_bar.run.isVisible)
+    assert "Cancelled" in dock.mapping.run_bar.status.text()
     assert (engine_pids(), os.listdir(tmp_path), iface.last_message()) == ([], [], None)
 
 
@@ -127,7 +128,7 @@ def test_a_killed_engine_gives_a_message_and_no_survey(dock, iface, long_flight,
     assert text.startswith("The engine stopped unexpectedly")
     assert os.listdir(tmp_path) == []
     assert len(QgsProject.instance().mapLayers()) == 1
-    assert dock.run_bar.run.isVisible()
+    assert dock.mapping.run_bar.run.isVisible()
 
 
 def test_unloading_during_a_run_leaves_nothing(plugin, dock, iface, long_flight, tmp_path):
@@ -143,35 +144,36 @@ def test_unloading_during_a_run_leaves_nothing(plugin, dock, iface, long_flight,
 def test_bad_input_is_shown_in_the_message_bar(dock, iface, cube, tmp_path):
     path = copy_of(cube, tmp_path / "in")
     os.truncate(path, 1000)
-    dock.picker.open([str(path)])
+    dock.mapping.picker.open([str(path)])
     wait_until(iface.last_message)
     assert html.unescape(iface.last_message()[1]).startswith(f"{path}: the file is cut short")
-    assert dock.verdict.headline.text() == "Unfit for mapping"
-    assert not dock.run_bar.run.isEnabled()
+    assert dock.mapping.verdict.headline.text() == "Unfit for mapping"
+    assert not dock.mapping.run_bar.run.isEnabled()
 
 
 def test_the_dock_asks_for_missing_wavelengths(dock, cube, tmp_path):
     path = copy_of(cube, tmp_path / "in", lambda text: text.replace("wavelength", "other"))
-    dock.picker.open([str(path)])
-    wait_until(dock.verdict.wavelengths.isVisible)
-    dock.verdict.wavelengths.lineEdit().setText("900-1700")
-    wait_until(dock.picker.layers.currentLayer)
+    dock.mapping.picker.open([str(path)])
+    wait_until(dock.mapping.verdict.wavelengths.isVisible)
+    dock.mapping.verdict.wavelengths.lineEdit().setText("900-1700")
+    wait_until(dock.mapping.picker.layers.currentLayer)
     run(dock)
-    assert dock.results.totals["ITEMS"] == 12
+    assert dock.totals.totals["ITEMS"] == 12
 
 
 def test_a_delivery_folder_is_one_survey(dock, cube, tmp_path):
     copy_of(cube, tmp_path / "in", name="line_1")
     copy_of(cube, tmp_path / "in", lambda text: text.replace("333200", "333300"), "line_2")
     (tmp_path / "in" / "notes.txt").write_text("Sunny")
-    dock.picker.open([str(tmp_path / "in")])
-    wait_until(dock.picker.layers.currentLayer)
-    assert dock.picker.layers.count() == 3
+    dock.mapping.picker.open([str(tmp_path / "in")])
+    wait_until(dock.mapping.picker.layers.currentLayer)
+    assert dock.mapping.picker.layers.count() == 3
     run(dock)
-    assert (dock.results.totals["CUBES"], dock.results.totals["ITEMS"]) == (2, 24)
-    dock.picker.whole_delivery.setChecked(False)
+    assert (dock.totals.totals["CUBES"], dock.totals.totals["ITEMS"]) == (2, 24)
+    dock.turn_to(dock.mapping)
+    dock.mapping.picker.whole_delivery.setChecked(False)
     run(dock)
-    assert (dock.results.totals["CUBES"], dock.results.totals["ITEMS"]) == (1, 12)
+    assert (dock.totals.totals["CUBES"], dock.totals.totals["ITEMS"]) == (1, 12)
 
 
 def test_a_zip_of_pictures_loads_as_a_raster(dock, cube, tmp_path):
@@ -182,13 +184,15 @@ def test_a_zip_of_pictures_loads_as_a_raster(dock, cube, tmp_path):
         gdal.Translate(str(picture), cube, bandList=[band + 1])
     for sidecar in tmp_path.glob("flight/*.xml"):
         sidecar.unlink()
-    dock.picker.open([shutil.make_archive(str(tmp_path / "flight"), "zip", tmp_path / "flight")])
-    wait_until(dock.picker.layers.currentLayer)
-    layer = dock.picker.layers.currentLayer()
+    dock.mapping.picker.open(
+        [shutil.make_archive(str(tmp_path / "flight"), "zip", tmp_path / "flight")]
+    )
+    wait_until(dock.mapping.picker.layers.currentLayer)
+    layer = dock.mapping.picker.layers.currentLayer()
     assert layer.bandCount() == 81
     assert layer.dataProvider().sample(layer.extent().center(), 20)[0] > 49
     run(dock)
-    assert (dock.results.totals["ITEMS"], dock.results.totals["PLASTIC_M2"]) == (12, None)
+    assert (dock.totals.totals["ITEMS"], dock.totals.totals["PLASTIC_M2"]) == (12, None)
     assert layer_named("Picture").extent() == layer.extent()
     assert layer_named("Assessed ground").extent().yMinimum() == layer.extent().yMinimum()
 

@@ -1,3 +1,6 @@
+import datetime
+from pathlib import Path
+
 import pytest
 from helpers import layer_named, run_algorithm
 from qgis.core import (
@@ -28,6 +31,40 @@ def test_the_algorithms_chain(survey, cube, tmp_path):
     assert (totals["ITEMS"], totals["PLASTIC_M2"]) == (12, survey["PLASTIC_M2"])
     exported = run_algorithm("export", SURVEY=survey["OUTPUT"], OUTPUT=str(tmp_path / "a.shp"))
     assert QgsVectorLayer(exported["OUTPUT"]).featureCount() == 12
+
+
+def test_a_pack_goes_out_and_comes_back(survey, tmp_path):
+    folder = survey["OUTPUT"]
+    pack = run_algorithm("pack", SURVEY=folder, OUTPUT=str(tmp_path / "pack"), POLYMER=[0])
+    assert 0 < pack["ITEMS"] == survey["ITEMS_PE"] < 12
+    assert Path(pack["PDF"]).read_bytes().startswith(b"%PDF")
+    with pytest.raises(AssertionError, match="already exists"):
+        run_algorithm("sheets", SURVEY=folder, PACK=pack["OUTPUT"])
+    Path(pack["PDF"]).unlink()
+    assert Path(run_algorithm("sheets", SURVEY=folder, PACK=pack["OUTPUT"])["PDF"]).is_file()
+
+    # As QField does it: the file's own form, in QGIS's core.
+    file = f"{pack['OUTPUT']}/{pack['PACK']}.gpkg"
+    stops = QgsVectorLayer(f"{file}|layername=stops")
+    outcome = stops.fields().indexOf("outcome")
+    assert {"not found": "not_found"} in stops.editorWidgetSetup(outcome).config()["map"]
+    stops.startEditing()
+    for stop in stops.getFeatures():
+        stops.changeAttributeValue(stop.id(), outcome, "collected")
+    assert stops.commitChanges()
+    assert run_algorithm("returns", SURVEY=folder, FILE=file)["UPDATED"] == pack["ITEMS"]
+    collected = [each for each in layer_named("Plastic items").getFeatures() if each["outcome"]]
+    assert {(each["polymer"], each["outcome_date"].toPyDate()) for each in collected} == {
+        ("PE", datetime.date.today())
+    }
+
+
+def test_an_export_in_a_chosen_crs(survey, tmp_path):
+    out = str(tmp_path / "items.gpkg")
+    run_algorithm("export", SURVEY=survey["OUTPUT"], OUTPUT=out, CRS="EPSG:3035", STATUS=[0])
+    layer = QgsVectorLayer(out)
+    assert (layer.crs().authid(), layer.featureCount()) == ("EPSG:3035", 12)
+    assert layer.renderer().classAttribute() == "polymer"
 
 
 def test_an_unsaved_exclusion_in_another_crs_is_honoured(survey, cube, tmp_path):
@@ -79,7 +116,12 @@ def test_mapping_again_while_qgis_edits_the_survey_loses_nothing(survey, cube):
     assert items.commitChanges(False), items.commitErrors()
     items.changeAttributeValue(3, note, "not saved yet")
 
-    run_algorithm("map", CUBES=[cube], OUTPUT=survey["OUTPUT"], OVERWRITE=True, THRESHOLD=0.6)
+    again = {"CUBES": [cube], "OUTPUT": survey["OUTPUT"], "OVERWRITE": True, "THRESHOLD": 0.6}
+    with pytest.raises(AssertionError, match="has unsaved edits"):
+        run_algorithm("map", **again)
+    assert items.commitChanges(False), items.commitErrors()
+    run_algorithm("map", **again)
+    items.changeAttributeValue(4, note, "entered afterwards")
     assert items.commitChanges(), items.commitErrors()
     saved = {
         feature["item_id"]: feature for feature in QgsVectorLayer(items.source()).getFeatures()
@@ -87,5 +129,6 @@ def test_mapping_again_while_qgis_edits_the_survey_loses_nothing(survey, cube):
     assert len(saved) == 13
     assert "P0013" in saved
     assert (saved["P0002"]["status"], saved["P0003"]["note"]) == ("confirmed", "not saved yet")
+    assert saved["P0004"]["note"] == "entered afterwards"
     assert layer_named("Probability").source().endswith("_2.tif")
     assert len(QgsProject.instance().layerTreeRoot().children()) == 1

@@ -9,14 +9,14 @@ import sys
 from helpers import ROOT
 
 
-def test_the_dock_maps_a_cube_in_qgis(cube, tmp_path):
+def test_from_a_cube_to_a_crew_and_back_in_qgis(cube, tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/make_profile.py", tmp_path], check=True)
     command = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", tmp_path]
     command += ["--code", ROOT / "scripts/drive_dock.py"]
     environment = {
         key: value for key, value in os.environ.items() if key != "QGIS_CUSTOM_CONFIG_PATH"
     }
-    environment.update(CUBE=cube, SCREENSHOT=str(tmp_path / "window.png"))
+    environment.update(CUBE=cube, SCREENSHOTS=str(tmp_path))
     if shutil.which("xvfb-run"):
         command = ["xvfb-run", "--auto-servernum", *command]
     if command[0] == "xvfb-run" or "DISPLAY" in environment:
@@ -27,6 +27,10 @@ def test_the_dock_maps_a_cube_in_qgis(cube, tmp_path):
     assert run.returncode == 0, f"{run.stderr}\nWithout a screen, QGIS 3.22 needs xvfb-run."
     seen = json.loads(run.stdout.splitlines()[-1])
     assert seen["totals"]["ITEMS"] == 12
+    after = seen["totals_after"]
+    # Four confirmed, one rejected and one drawn, then three collected.
+    assert (after["ITEMS"], after["ITEMS_CONFIRMED"], after["ITEMS_REMAINING"]) == (12, 5, 9)
+    assert (tmp_path / "pack.pdf").read_bytes().count(b"/Type /Page\n") > 1
     assert {"Plastic items", "Probability", "Assessed ground", "beach"} <= set(seen["layers"])
     assert not seen["dock_left"]
     assert "Traceback" not in run.stderr

@@ -1,5 +1,20 @@
 """The `plastic-mapper` command."""
 
-from plastic_mapper.engine.cli.commands import main
+import gc
+import os
+import sys
+from collections.abc import Sequence
 
-__all__ = ["main"]
+from plastic_mapper.engine.cli.commands import commands
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # Loading torch makes a million objects, which the collector would search again and again.
+    gc.set_threshold(200_000)
+    try:
+        commands(arguments, prog_name="plastic-mapper")
+    except SystemExit as end:
+        # All files are closed by now, and taking those objects apart takes a quarter of a second.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(end.code if isinstance(end.code, int) else 1)

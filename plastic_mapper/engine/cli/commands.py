@@ -1,6 +1,6 @@
 """The commands and their options. Each calls one function of `plastic_mapper.engine`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,7 +8,7 @@ import click
 
 from plastic_mapper import engine
 from plastic_mapper.engine.cli.running import run
-from plastic_mapper.terms import DEVICES
+from plastic_mapper.terms import COUNTED_OUTCOMES, COUNTED_STATUSES, DEVICES, POLYMER_LABELS
 
 Command = TypeVar("Command", bound=Callable[..., None])
 PATH = click.Path(path_type=Path, readable=False)
@@ -33,6 +33,25 @@ def delivery_options(command: Command) -> Command:
     return command
 
 
+def selection_options(command: Command) -> Command:
+    def names(option: str, choices: Sequence[str]) -> Callable[[Command], Command]:
+        return click.option(option, metavar="A,B", help=f"Only any of: {', '.join(choices)}.")
+
+    for option in (
+        click.option("--area", metavar="FILE", help="Only items inside these polygons."),
+        click.option("--min-confidence", type=float, help="From 0 to 1. Drawn items pass."),
+        click.option("--max-length", type=float, metavar="M"),
+        click.option("--min-length", type=float, metavar="M"),
+        click.option("--min-area", type=float, metavar="M2"),
+        names("--polymer", POLYMER_LABELS),
+        names("--outcome", COUNTED_OUTCOMES),
+        names("--status", COUNTED_STATUSES),
+        click.argument("survey", type=PATH),
+    ):
+        command = option(command)
+    return command
+
+
 def _widths(text: str) -> list[int]:
     widths = [int(part) for part in text.split(",") if part]
     if not all(0 < width <= 2048 for width in widths) or len(widths) > 6:
@@ -41,11 +60,11 @@ def _widths(text: str) -> list[int]:
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-def main() -> None:
+def commands() -> None:
     """Map plastic litter in SWIR hyperspectral drone imagery."""
 
 
-@main.command("map")
+@commands.command("map")
 @click.option("--out", required=True, type=PATH, metavar="SURVEY", help="The folder to make.")
 @click.option("--name", help="Default: the name of the folder.")
 @click.option("--date", metavar="YYYY-MM-DD", help="Default: the cube's own date.")
@@ -55,6 +74,7 @@ def main() -> None:
 @click.option("--min-area", type=float, metavar="M2", help="Default: four pixels.")
 @delivery_options
 @device
+@click.option("--exact", is_flag=True, help="Take no short cut. Several times slower.")
 @click.option("--overwrite", is_flag=True, help="Map a survey again; what people entered is kept.")
 @as_json
 def map_cubes(**options: Any) -> None:
@@ -66,7 +86,7 @@ def map_cubes(**options: Any) -> None:
     run(engine.map_cubes, **options)
 
 
-@main.command()
+@commands.command()
 @delivery_options
 @click.option("--vrt-folder", type=PATH, help="Where to put virtual rasters of picture folders.")
 @as_json
@@ -75,25 +95,68 @@ def check(**options: Any) -> None:
     run(engine.check, **options)
 
 
-@main.command()
+@commands.command()
 @click.argument("survey", type=PATH)
+@click.option("--refresh", is_flag=True, help="Also store the sizes of drawn and edited items.")
 @as_json
 def stats(**options: Any) -> None:
     """Print the totals of a survey."""
     run(engine.stats, **options)
 
 
-@main.command()
+@commands.command()
 @click.argument("survey", type=PATH)
-@click.option("--out", required=True, type=PATH, metavar="FILE.shp", help="The file to write.")
+@click.option("--dx", type=float, default=0, help="Eastwards, in the units of the survey's CRS.")
+@click.option("--dy", type=float, default=0, help="Northwards, likewise.")
+@as_json
+def shift(**options: Any) -> None:
+    """Move a whole survey, so that it fits an orthophoto."""
+    run(engine.shift, **options)
+
+
+@commands.command()
+@click.option("--out", required=True, type=PATH, metavar="FILE", help="The file to write.")
+@click.option("--crs", help="Such as EPSG:3035. Default: the survey's.")
+@selection_options
 @overwrite
 @as_json
 def export(**options: Any) -> None:
-    """Write the items of a survey as a shapefile."""
+    """Write the items of a survey to a file.
+
+    Its name gives the format: .shp, .shp.zip, .gpkg, .geojson, .gpx, .kmz or .csv.
+    """
     run(engine.export, **options)
 
 
-@main.command()
+@commands.command()
+@click.option("--out", required=True, type=PATH, metavar="FOLDER", help="The folder to make.")
+@selection_options
+@as_json
+def pack(**options: Any) -> None:
+    """Make stops, a route and files for a crew.
+
+    Without --outcome, items that were collected or not found are left out. The sheets to print
+    are made in QGIS, by "Print crew sheets".
+    """
+    run(engine.pack, **options)
+
+
+@commands.command()
+@click.argument("survey", type=PATH)
+@click.argument("file", type=PATH)
+@click.option("--pack", metavar="CODE", help="The crew's pack, if the file does not name it.")
+@click.option("--date", metavar="YYYY-MM-DD", help="For rows without a date.")
+@click.option("--overwrite", is_flag=True, help="In a conflict, take what the file says.")
+@as_json
+def returns(**options: Any) -> None:
+    """Record what a crew found.
+
+    FILE is its GeoPackage, shapefile, CSV or xlsx.
+    """
+    run(engine.returns, **options)
+
+
+@commands.command()
 @click.option("--out", required=True, type=PATH, metavar="CUBE", help="Ends in .tif or .bil.")
 @click.option("--columns", type=int, help="Pixels across the beach.")
 @click.option("--rows", type=int, help="Pixels along the beach.")
@@ -107,7 +170,7 @@ def simulate(**options: Any) -> None:
     run(engine.simulate, **options)
 
 
-@main.command()
+@commands.command()
 @click.option("--out", required=True, type=PATH, metavar="FILE.safetensors", help="The model file.")
 @click.option("--spectra", type=PATH, help="Measured spectra. Default: the built-in band table.")
 @click.option("--hold-out", is_flag=True, help="Leave out the specimens that evaluate tests on.")
@@ -123,7 +186,7 @@ def train(**options: Any) -> None:
     run(engine.train, **options)
 
 
-@main.command()
+@commands.command()
 @click.option("--model", type=PATH, help="Default: the shipped model.")
 @click.option("--spectra", type=PATH, help="Measured spectra. Default: the built-in band table.")
 @click.option("--scenes", type=click.IntRange(1), help="Simulated flights in each condition.")

@@ -1,5 +1,6 @@
 """Progress and results for a person at a terminal."""
 
+from textwrap import indent
 from typing import Self
 
 from rich import box
@@ -22,6 +23,8 @@ _GROUPS = (
     {polymer: polymer for polymer in POLYMER_LABELS},
     dict(zip(SIZE_CLASSES, ("up to 2.5 cm", "2.5 to 50 cm", "over 50 cm"), strict=True)),
     {"confirmed": "confirmed", "unreviewed": "unreviewed", "needs_look": "  needing a look"},
+    {name: name.replace("_", " ") for name in ("collected", "remaining")}
+    | {"not_found": "  not found", "inaccessible": "  inaccessible"},
 )
 
 
@@ -81,6 +84,11 @@ def _show_statistics(console: Console, result: Result) -> None:
             table.add_row(label, _text(result[f"items_{key}"]), _text(result[f"plastic_m2_{key}"]))
         table.add_row()
     console.print(table)
+    if "updated" in result:
+        console.print(f"Items updated from the crew's file: {result['updated']}")
+        for key, title in ("unknown_list", "Unknown ids"), ("conflict_list", "Conflicts"):
+            if result[key]:
+                console.print(f"{title}:\n{indent(str(result[key]), '  ')}", style="yellow")
     if "device" in result:
         console.print(f"Device: {result['device']}")
     console.print(f"Survey: {result['survey']}")

@@ -14,7 +14,6 @@ import shapely
 from affine import Affine
 from pyproj import CRS
 from rasterio.enums import ColorInterp, Interleaving, MaskFlags
-from rasterio.errors import RasterioIOError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
@@ -22,6 +21,7 @@ from plastic_mapper.engine.arrays import Array, Floats, Mask
 from plastic_mapper.engine.cubes import envi, wavelengths
 from plastic_mapper.engine.cubes.pictures import PictureStack
 from plastic_mapper.engine.cubes.rasters import damaged, open_raster
+from plastic_mapper.engine.cubes.raw import RawFile
 from plastic_mapper.engine.errors import CubeError, NotSwirError, require_file
 from plastic_mapper.engine.georeferencing import apply_affine
 from plastic_mapper.terms import MAX_PICTURE_BANDS
@@ -54,6 +54,7 @@ class Cube:
     transform: Affine
     crs: str | None
     date: datetime.date | None
+    raw: RawFile | None
 
     @property
     def is_virtual(self) -> bool:
@@ -70,32 +71,38 @@ class Cube:
     @contextmanager
     def reader(self) -> Iterator["Reader"]:
         with open_raster(self.source, self.path) as dataset:
-            yield Reader(self.path, dataset)
+            yield Reader(self.path, dataset, self.raw)
 
 
 @dataclass(frozen=True)
 class Reader:
     path: Path
     dataset: DatasetReader
+    raw: RawFile | None
 
     def read(self, bands: Sequence[int] | Array, window: Window, out: Array | None = None) -> Array:
         """Stored values (bands, rows, columns), counting bands from 0. Masked pixels are all 0."""
-        indexes = [int(band) + 1 for band in bands]
         if out is None:
-            out = np.empty((len(indexes), window.height, window.width), self.dataset.dtypes[0])
-        step = self._rows_at_once
+            out = np.empty((len(bands), window.height, window.width), self.dataset.dtypes[0])
         try:
-            # Where a band's row lies in one piece, a raw file is read faster past GDAL's cache.
-            with rasterio.Env(GDAL_ONE_BIG_READ=self.dataset.interleaving != Interleaving.pixel):
-                for top in range(0, window.height, step):
-                    part = out[:, top : top + step]
-                    rows = Window(window.col_off, window.row_off + top, window.width, part.shape[1])
-                    self.dataset.read(indexes, window=rows, out=part)
+            if self.raw and self.raw.suits(window):
+                self.raw.read(np.asarray(bands), window, out)
+            else:
+                self._read_with_gdal([int(band) + 1 for band in bands], window, out)
             if self._has_mask:
                 out *= self.dataset.read_masks(1, window=window) > 0
-        except RasterioIOError as error:
+        except (OSError, ValueError) as error:  # the latter from a file that has shrunk
             raise damaged(self.path, error) from error
         return out
+
+    def _read_with_gdal(self, indexes: list[int], window: Window, out: Array) -> None:
+        step = self._rows_at_once
+        # Where a band's row lies in one piece, a raw file is read faster past GDAL's cache.
+        with rasterio.Env(GDAL_ONE_BIG_READ=self.dataset.interleaving != Interleaving.pixel):
+            for top in range(0, window.height, step):
+                part = out[:, top : top + step]
+                rows = Window(window.col_off, window.row_off + top, window.width, part.shape[1])
+                self.dataset.read(indexes, window=rows, out=part)
 
     @cached_property
     def _rows_at_once(self) -> int:
@@ -127,13 +134,14 @@ def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -
         else:
             nanometres = wavelengths.from_metadata(path, dataset, header)
         gains, offsets = _scaling(dataset, header)
+        dtype = np.dtype(dataset.dtypes[0])
         transform = _PIXEL_COORDINATES if dataset.transform.is_identity else dataset.transform
         return Cube(
             path=path,
             source=source,
             rows=dataset.height,
             columns=dataset.width,
-            dtype=np.dtype(dataset.dtypes[0]),
+            dtype=dtype,
             nodata=dataset.nodata,
             wavelengths=nanometres,
             declared_good=_declared_good(dataset, header) & np.isfinite(nanometres),
@@ -142,6 +150,7 @@ def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -
             transform=transform,
             crs=_earthly_crs(dataset),
             date=_flight_date(dataset, header),
+            raw=RawFile.of(path, header, dtype) if dataset.driver == "ENVI" else None,
         )
 
 

@@ -16,6 +16,8 @@ PlasticTest = Callable[[Floats], Floats]
 """Takes ratios (..., bands) of a spectrum to a reference; gives the probability of plastic."""
 
 _DOUBTFUL = 0.45
+# Against a rare mineral, plain sand can look somewhat like plastic, but never so surely.
+_CERTAIN = 0.97
 _CLUSTERS = 10
 _MIN_CLUSTER_SHARE = 0.004
 _SPECTRA_TO_CLUSTER = 4000
@@ -24,13 +26,13 @@ _SPECTRA_TO_CLUSTER = 4000
 def clean_ground(signal: Floats, light: Floats, test: PlasticTest) -> Floats | None:
     """The mean of the spectra (pixels, bands) whose kind is not plastic; None if there are none.
 
-    A kind of material is plastic if it looks so against any other kind, or against `light`.
+    A kind is plastic if it may be so against `light`, or surely is against another kind.
     """
     kinds = _kinds_of_material(signal)
     means = np.array([robust_mean(members) for members in kinds])
     means = means.clip(min=1e-3 * means.mean())
-    references = np.vstack([means, light * means.mean() / light.mean()])
-    clean = test(means[:, None] / references).max(axis=1) < _DOUBTFUL
+    clean = test(means / (light * means.mean() / light.mean())) < _DOUBTFUL
+    clean &= test(means[:, None] / means).max(axis=1) < _CERTAIN
     if not clean.any():
         return None
     return np.average(means[clean], axis=0, weights=np.array(list(map(len, kinds)))[clean])

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import reduce
 
 import numpy as np
-from scipy import ndimage
 
 from plastic_mapper.engine.arrays import Array, Floats, Mask
 
@@ -81,7 +81,7 @@ def judge(faults: Faults, dark: Mask, looks_plastic: Mask) -> tuple[Array, Mask]
 def _majority(mask: Mask, abstaining: Mask) -> Mask:
     if not (mask & ~abstaining).any():
         return np.zeros_like(mask)
-    votes = np.where(abstaining, 0, np.where(mask, 1, -1)).astype(np.int8)
-    for axis in 0, 1:
-        votes = ndimage.correlate1d(votes, np.ones(_VOTE_SIZE), axis, mode="constant")
-    return votes > 0
+    votes = np.pad((2 * mask.view(np.int8) - 1) * ~abstaining, VOTE_REACH)
+    rows, columns = mask.shape
+    votes = reduce(np.add, (votes[step : step + rows] for step in range(_VOTE_SIZE)))
+    return reduce(np.add, (votes[:, step : step + columns] for step in range(_VOTE_SIZE))) > 0

@@ -85,7 +85,7 @@ def _in_file(path: Path) -> Iterator[Floats]:
     text = read_text(path)
     columns = map(as_wavelength_column, chain.from_iterable(readings(text)))
     # Band widths of 5 to 15 nm could pass for micrometres, but not for SWIR ones.
-    yield from sorted((nm for nm in columns if nm is not None), key=_swir_share, reverse=True)
+    yield from sorted((nm for nm in columns if nm is not None), key=_likeness_to_swir, reverse=True)
     yield np.array(envi.parse_list(text))
 
 
@@ -98,8 +98,9 @@ def as_wavelength_column(column: Floats) -> Floats | None:
     return nanometres if high <= 3 * low else None
 
 
-def _swir_share(nanometres: Floats) -> float:
-    return float(((nanometres >= 900) & (nanometres <= 1700)).mean())
+def _likeness_to_swir(nanometres: Floats) -> tuple[float, float]:
+    share = ((nanometres >= 900) & (nanometres <= 1700)).mean()
+    return float(share), -float(np.nanmedian(nanometres))
 
 
 def _declared(dataset: DatasetReader, header: envi.Header) -> Iterator[list[float]]:

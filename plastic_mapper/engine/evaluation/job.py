@@ -21,7 +21,6 @@ from plastic_mapper.engine.networks.model import Model
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import staged_files
 from plastic_mapper.engine.surveys.survey import Features, open_survey
-from plastic_mapper.engine.training import band_table, measured
 from plastic_mapper.engine.training.recording import TRANSFORM
 from plastic_mapper.engine.training.shore import Litter
 from plastic_mapper.terms import POLYMERS, UNKNOWN
@@ -34,7 +33,7 @@ def evaluate(
     model: Path | str | None = None,
     spectra: Path | str | None = None,
     scenes: int = 40,
-    seed: int = 0,
+    seed: int = 1,
     record_in: Path | str | None = None,
     device: str = "auto",
     reporter: Reporter = SILENT,
@@ -52,7 +51,7 @@ def evaluate(
             "For a fair test give --spectra, and a model trained with --hold-out."
         )
     target = Model.load(Path(record_in)) if record_in else None
-    trials = _trials(Path(spectra) if spectra else None)
+    trials = Trials.of_unseen(Path(spectra) if spectra else None)
     tallies = {name: Tally() for name in CONDITIONS}
     refused: Counter[str] = Counter()
     runs = list(product(CONDITIONS, range(scenes)))
@@ -84,15 +83,6 @@ def evaluate(
             card = replace(target.card, scores={"weights": weights, **result})
             replace(target, card=card).save(staged)
     return result
-
-
-def _trials(folder: Path | None) -> Trials:
-    if folder is None:
-        return Trials(band_table.specimens(), band_table.optics())
-    unseen = measured.read_split(folder)[1] + measured.read_specimens(
-        folder, measured.TEST_LIBRARIES
-    )
-    return Trials(unseen, measured.read_optics(folder))
 
 
 def _count(tally: Tally, plastic: Litter, items: Features, assessed: Features) -> None:

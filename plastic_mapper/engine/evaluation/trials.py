@@ -8,6 +8,7 @@ import numpy as np
 
 from plastic_mapper.engine.arrays import Floats
 from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS
+from plastic_mapper.engine.training import band_table, measured
 from plastic_mapper.engine.training.materials import band_depth
 from plastic_mapper.engine.training.recording import WAVELENGTHS, Camera, write_cube
 from plastic_mapper.engine.training.shore import GROUNDS, Litter, Shore, dump, reflectances, strew
@@ -66,6 +67,14 @@ class Trials:
         for part, groups in _CAST.items():
             members = ([each for each in specimens if each.group == group] for group in groups)
             self._cast[part] = list(filter(None, members))
+
+    @classmethod
+    def of_unseen(cls, folder: Path | None) -> "Trials":
+        """Of the folder's held-out specimens; without one, of the built-in table of bands."""
+        if folder is None:
+            return cls(band_table.specimens(), band_table.optics())
+        never_trained_on = measured.read_specimens(folder, measured.TEST_LIBRARIES)
+        return cls(measured.read_split(folder)[1] + never_trained_on, measured.read_optics(folder))
 
     def fly(self, path: Path, condition: Condition, seed: Sequence[int]) -> Litter:
         """Writes a cube and returns its plastic. One seed gives one beach in every condition."""

@@ -1,9 +1,18 @@
-"""Choosing the processor that runs the network."""
+"""Choosing the processor that runs the network, and keeping it busy."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from threading import get_ident
 
 import torch
 
 from plastic_mapper.engine.errors import InputError
 from plastic_mapper.terms import DEVICES
+
+# Each holds a sheet's activations, so more would not fit in 1 GB.
+_MAX_WORKERS = 6
 
 
 def choose_device(wish: str = "auto") -> torch.device:
@@ -21,7 +30,47 @@ def choose_device(wish: str = "auto") -> torch.device:
     return torch.device(wish)
 
 
+def fast_precision(device: torch.device, *, enabled: bool = True) -> torch.autocast:
+    """Within it the network runs in 16 bits, if this processor is faster so."""
+    if device.type != "cpu":
+        return torch.autocast(device.type, torch.float16, enabled=enabled)
+    # Other processors emulate bf16, many times slower than float32.
+    is_native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast("cpu", torch.bfloat16, enabled=enabled and is_native)
+
+
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return f"{torch.cuda.get_device_name(device)} (CUDA)"
     return "Apple GPU (MPS)" if device.type == "mps" else "CPU"
+
+
+def worker_count(device: torch.device) -> int:
+    # torch cannot drive Apple's GPU from several threads.
+    return 1 if device.type == "mps" else min(torch.get_num_threads(), _MAX_WORKERS)
+
+
+@contextmanager
+def tile_workers(device: torch.device) -> Iterator[ThreadPoolExecutor]:
+    """Threads that share the cores: whole tiles side by side beat one tile split up."""
+    cores, workers = torch.get_num_threads(), worker_count(device)
+    pool = ThreadPoolExecutor(
+        workers, initializer=torch.set_num_threads, initargs=(-(-cores // workers),)
+    )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
+
+
+def own_stream(device: torch.device) -> AbstractContextManager[object]:
+    """With a CUDA stream for each thread, one tile travels while another is computed."""
+    return (
+        torch.cuda.stream(_stream(device, get_ident())) if device.type == "cuda" else nullcontext()
+    )
+
+
+@cache
+def _stream(device: torch.device, thread: int) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)

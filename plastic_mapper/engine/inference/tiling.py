@@ -1,5 +1,7 @@
 """Cutting a scene into tiles whose results equal those of the whole scene."""
 
+import math
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,6 +32,20 @@ class Box:
             min(self.right + margin, limits.right),
         )
 
+    def joined(self, other: "Box") -> "Box":
+        return Box(
+            min(self.top, other.top),
+            min(self.left, other.left),
+            max(self.bottom, other.bottom),
+            max(self.right, other.right),
+        )
+
+    def moved(self, down: int, right: int) -> "Box":
+        return Box(self.top + down, self.left + right, self.bottom + down, self.right + right)
+
+    def overlaps(self, other: "Box") -> bool:
+        return min(self.grown(0, other).shape) > 0
+
     def within(self, outer: "Box") -> tuple[slice, slice]:
         """Where this box lies in an array that holds `outer`."""
         return (
@@ -46,33 +62,22 @@ class Tile:
     """The core and all that can influence it."""
 
 
-@dataclass(frozen=True)
-class Strip:
-    """A row of tiles that is read in one piece, which suits the way files are laid out."""
-
-    tiles: list[Tile]
-
-    @property
-    def box(self) -> Box:
-        first, last = self.tiles[0].padded, self.tiles[-1].padded
-        return Box(first.top, first.left, last.bottom, last.right)
+def rounded_up(value: int, step: int) -> int:
+    return -(-value // step) * step
 
 
-def plan_strips(scene: Box, region: Box, size: int, halo: int, tiles_across: int) -> list[Strip]:
-    """Strips whose tiles cover `region`, top to bottom, a panel of `tiles_across` at a time.
+def plan_tiles(scene: Box, region: Box, shape: tuple[int, int], halo: int) -> list[Tile]:
+    """Tiles that cover `region`, top to bottom in one column after another.
 
-    `size` and `halo` must be multiples of the network's stride. Tiles lie on one grid whatever
-    the region, and each padded tile ends on a multiple of `size`, where a file's blocks end too.
+    `shape` and `halo` must be multiples of the network's stride. Tiles lie on one grid whatever the
+    region, and each padded tile ends on a multiple of `shape`, where a file's blocks end too.
     """
-    row_spans = _spans(scene.bottom, region.top, region.bottom, size, halo)
-    column_spans = _spans(scene.right, region.left, region.right, size, halo)
-    strips = []
-    for start in range(0, len(column_spans), tiles_across):
-        panel = column_spans[start : start + tiles_across]
-        for top, bottom in row_spans:
-            cores = [Box(top, left, bottom, right) for left, right in panel]
-            strips.append(Strip([Tile(core, core.grown(halo, scene)) for core in cores]))
-    return strips
+    cores = (
+        Box(top, left, bottom, right)
+        for left, right in _spans(scene.right, region.left, region.right, shape[1], halo)
+        for top, bottom in _spans(scene.bottom, region.top, region.bottom, shape[0], halo)
+    )
+    return [Tile(core, core.grown(halo, scene)) for core in cores]
 
 
 def _spans(length: int, start: int, stop: int, size: int, halo: int) -> list[tuple[int, int]]:
@@ -82,21 +87,35 @@ def _spans(length: int, start: int, stop: int, size: int, halo: int) -> list[tup
     ]
 
 
-class StripBuffer:
-    """Reads strips in turn, and takes the rows that two of them share from the earlier one."""
+class TileBuffer:
+    """Reads tiles in turn, and takes the rows that two of them share from the earlier one.
+
+    It holds the last `count`, and reuses their memory: fresh memory costs more than reading does.
+    """
 
     def __init__(
-        self, bands: int, dtype: np.dtype[np.generic], read_into: Callable[[Box, Array], object]
+        self,
+        bands: int,
+        dtype: np.dtype[np.generic],
+        read_into: Callable[[Box, Array], object],
+        count: int,
     ) -> None:
         self._read_into = read_into
         self._box = Box(0, 0, 0, 0)
         self._values: Array = np.empty((bands, 0, 0), dtype)
+        self._memory: deque[Array] = deque([np.empty(0, dtype)] * count)
 
     def read(self, box: Box) -> Array:
-        values = np.empty((len(self._values), *box.shape), self._values.dtype)
+        """(bands, rows, columns). A row's bands lie together, as they are used together."""
+        shape = box.shape[0], len(self._values), box.shape[1]
+        size = math.prod(shape)
+        self._memory.rotate()
+        if len(self._memory[0]) < size:
+            self._memory[0] = np.empty(size, self._values.dtype)
+        values = self._memory[0][:size].reshape(shape).swapaxes(0, 1)
         last, shared = self._box, 0
-        same_panel = (last.left, last.right) == (box.left, box.right)
-        if same_panel and last.top <= box.top < last.bottom <= box.bottom:
+        same_columns = (last.left, last.right) == (box.left, box.right)
+        if same_columns and last.top <= box.top < last.bottom <= box.bottom:
             shared = last.bottom - box.top
             values[:, :shared] = self._values[:, -shared:]
         self._box, self._values = box, values

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ import shapely
 from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.cubes.rasters import gdal_settings
 from plastic_mapper.engine.errors import CubeError, InputError
-from plastic_mapper.engine.georeferencing import apply_affine, polygonal, reproject
+from plastic_mapper.engine.georeferencing import apply_affine, polygonal, reproject, shifted_grid
 from plastic_mapper.engine.inference.devices import choose_device, device_name
 from plastic_mapper.engine.mapping.area import Area
 from plastic_mapper.engine.mapping.inspection import (
@@ -24,17 +25,18 @@ from plastic_mapper.engine.mapping.inspection import (
     as_paths,
     inspect_delivery,
 )
-from plastic_mapper.engine.mapping.scanning import Scanner
+from plastic_mapper.engine.mapping.scanning import Method, Scanner
 from plastic_mapper.engine.networks.card import SHIPPED_MODEL
 from plastic_mapper.engine.networks.model import Model
+from plastic_mapper.engine.options import iso_date
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import staging_folder
 from plastic_mapper.engine.surveys.detections import Coverage
 from plastic_mapper.engine.surveys.mosaic import join_lines
 from plastic_mapper.engine.surveys.rasters import RasterNames, raster_writer
 from plastic_mapper.engine.surveys.statistics import stats
-from plastic_mapper.engine.surveys.writing import MappedCube, Run, next_run_number, write_run
-from plastic_mapper.engine.vectors import read_polygons
+from plastic_mapper.engine.surveys.writing import MappedCube, Run, starting_point, write_run
+from plastic_mapper.engine.vectors import Polygons, read_polygons
 from plastic_mapper.terms import MIN_ITEM_PIXELS
 
 _EDGE_PIXELS = 64
@@ -62,6 +64,7 @@ def map_cubes(
     wavelengths: str | None = None,
     pixel_size: float | None = None,
     device: str = "auto",
+    exact: bool = False,
     tile_size: int | None = None,
     overwrite: bool = False,
     reporter: Reporter = SILENT,
@@ -72,29 +75,37 @@ def map_cubes(
     threshold = loaded.card.threshold if threshold is None else threshold
     if not 0 < threshold < 1:
         raise InputError("--threshold", "it is not between 0 and 1", "Give a value such as 0.5")
-    day, hints = _iso_date(date), Hints(wavelengths, white, dark, pixel_size)
+    method = Method(loaded, threshold, processor, exact, tile_size)
+    day, hints = iso_date(date), Hints(wavelengths, white, dark, pixel_size)
 
     with gdal_settings():
         delivery = inspect_delivery(as_paths(cubes), loaded, hints)
         _refuse_or_warn(delivery, reporter)
-        first = delivery.cubes[0]
+        crs = delivery.cubes[0].cube.crs
+        run_number, shift = starting_point(folder, crs, overwrite)
+        first, *others = (_shifted(each, shift, crs) for each in delivery.cubes)
         min_pixels = _min_pixels(min_area, first)
-        run_number = next_run_number(folder, first.cube.crs, overwrite)
+        include, leave_out = (read_polygons(each) if each else None for each in (area, exclude))
         lines = [
             _Line(
                 each,
-                Scanner(each.cube, each.calibration, own, loaded, threshold, processor, tile_size),
+                Scanner(each.cube, each.calibration, own, method, reporter),
                 RasterNames.of(each.cube, number, run_number),
             )
-            for number, (each, own) in enumerate(_in_area(delivery, area, exclude), 1)
+            for number, (each, own) in enumerate(_in_area([first, *others], include, leave_out), 1)
         ]
         reporter.device(device_name(processor))
         settings: dict[str, object] = {
             "threshold": threshold,
             "min_pixels": min_pixels,
             "min_area": min_area,
+            "exact": exact,
         }
-        settings |= {"area": area, "exclude": exclude} | asdict(hints)
+        settings |= {"model": model, "area": area, "exclude": exclude} | asdict(hints)
+        # Whole paths, so that the survey can be mapped again from anywhere.
+        settings |= {
+            key: _whole(settings[key]) for key in ("model", "white", "dark", "wavelengths")
+        }
         with staging_folder(folder, reporter) as staging:
             coverage, mapped = _scan(lines, first, staging, reporter)
             large_enough = coverage.items.pixels >= min_pixels * (1 - 1e-3)
@@ -109,30 +120,38 @@ def map_cubes(
                 ruler=first.ruler,
                 cubes=mapped,
                 coverage=replace(coverage, items=coverage.items[large_enough]),
+                limits={
+                    "area": include.in_crs(crs) if include else None,
+                    "exclude": leave_out.in_crs(crs) if leave_out else None,
+                },
             )
             write_run(run, staging, folder)
     return stats(folder) | {"cubes": len(lines), "device": device_name(processor)}
 
 
-def _iso_date(date: datetime.date | str | None) -> str | None:
-    try:
-        return datetime.datetime.fromisoformat(str(date)).date().isoformat() if date else None
-    except ValueError:
-        raise InputError(
-            f"--date {date}", "it is not year-month-day", "Write it as in 2026-05-31"
-        ) from None
+def _whole(setting: object) -> object:
+    is_file = isinstance(setting, Path | str) and os.path.isfile(setting)  # noqa: PTH113
+    return Path(str(setting)).resolve() if is_file else setting
+
+
+def _shifted(
+    inspected: InspectedCube, shift: tuple[float, float], crs: str | None
+) -> InspectedCube:
+    cube = inspected.cube
+    if not (any(shift) and cube.crs and crs):
+        return inspected
+    grid = shifted_grid(cube.transform, cube.crs, shift, crs)
+    return replace(inspected, cube=replace(cube, transform=grid))
 
 
 def _in_area(
-    delivery: Delivery, area: Source | None, exclude: Source | None
+    cubes: Sequence[InspectedCube], include: Polygons | None, leave_out: Polygons | None
 ) -> list[tuple[InspectedCube, Area]]:
-    include, leave_out = (read_polygons(each) if each else None for each in (area, exclude))
-    areas = [(each, Area.of(each.cube, include, leave_out)) for each in delivery.cubes]
+    areas = [(each, Area.of(each.cube, include, leave_out)) for each in cubes]
     if wanted := [(each, own) for each, own in areas if own.outline.area]:
         return wanted
-    raise InputError(
-        area or exclude or "", "it leaves nothing of the cube", "Check where its polygons lie"
-    )
+    culprit = next((each.path for each in (include, leave_out) if each), "")
+    raise InputError(culprit, "it leaves nothing of the cube", "Check where its polygons lie")
 
 
 def _scan(

@@ -1,6 +1,7 @@
 """One pass over one cube: this thread reads and writes while the workers compute."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 
@@ -15,19 +16,25 @@ from plastic_mapper.engine.cubes.cube import Cube
 from plastic_mapper.engine.cubes.false_colour import false_colour, paint
 from plastic_mapper.engine.cubes.usability import VOTE_REACH, State, find_faults, judge
 from plastic_mapper.engine.georeferencing import polygonal
-from plastic_mapper.engine.inference.prediction import Predictor, Preparation, tile_workers
-from plastic_mapper.engine.inference.tiling import Box, Strip, StripBuffer, Tile, plan_strips
+from plastic_mapper.engine.inference.devices import tile_workers, worker_count
+from plastic_mapper.engine.inference.prediction import (
+    MIN_SCREENED_THRESHOLD,
+    Predictor,
+    Preparation,
+)
+from plastic_mapper.engine.inference.tiling import Box, Tile, TileBuffer, plan_tiles, rounded_up
 from plastic_mapper.engine.mapping.area import Area
 from plastic_mapper.engine.networks.model import Model
+from plastic_mapper.engine.reporting import Reporter
 from plastic_mapper.engine.surveys import vectorising
 from plastic_mapper.engine.surveys.detections import Coverage, Detections
 from plastic_mapper.engine.surveys.rasters import BLOCK_ROWS, RasterWriter, as_percent
 
-# Two strips are in memory at a time.
-_STRIP_BYTES = 110 * 2**20
-_LARGE_TILE, _SMALL_TILE = 512, 256
-# A wider network's activations for a large tile would not fit in memory.
-_MAX_NARROW_WIDTH = 16
+# For the stored values of all the tiles in hand: one for each worker, and one being read.
+_BUFFER_BYTES = 240 * 2**20
+_TILE_ROWS = 256
+# The arrays that a worker makes grow with a tile's pixels, whatever their bytes in the file.
+_MAX_COLUMNS_IN_HAND = 2**13
 _BARE_PROBABILITY = 0.1
 
 
@@ -40,29 +47,40 @@ class _TileResult:
     picture: Array
 
 
+@dataclass(frozen=True)
+class Method:
+    """How every cube of a survey is mapped."""
+
+    model: Model
+    threshold: float
+    device: torch.device
+    exact: bool
+    tile_size: int | None
+
+
 class Scanner:
     def __init__(
-        self,
-        cube: Cube,
-        calibration: Calibration,
-        area: Area,
-        model: Model,
-        threshold: float,
-        device: torch.device,
-        tile_size: int | None = None,
+        self, cube: Cube, calibration: Calibration, area: Area, method: Method, reporter: Reporter
     ) -> None:
-        self._cube, self._calibration, self._area = cube, calibration, area
-        self._card, self._threshold = model.card, threshold
-        self._channels = false_colour(cube, calibration, model.card.wavelengths)
-        ground, bands = calibration.ground, calibration.bands
-        offsets = bands.offsets - calibration.radiometry.dark
-        preparation = Preparation(bands.weights / ground[:, None], offsets / ground, ground)
-        self._predictor = Predictor(model, preparation, device)
-        self._strips = self._plan(model, tile_size)
+        self._cube, self._calibration, self._area, self._method = cube, calibration, area, method
+        self._card = method.model.card
+        self._channels = false_colour(cube, calibration, self._card.wavelengths)
+        self._predictor = Predictor(
+            method.model,
+            _preparation(calibration),
+            method.device,
+            exact=method.exact or method.threshold < MIN_SCREENED_THRESHOLD,
+            warn=reporter.warning,
+        )
+        self._surround = rounded_up(
+            max(vectorising.GROUND_DISTANCE, VOTE_REACH), self._predictor.grid
+        )
+        self._in_hand = worker_count(method.device) + 1
+        self._tiles = self._plan()
 
     @property
     def pixels(self) -> int:
-        return sum(_size(tile.core) for strip in self._strips for tile in strip.tiles)
+        return sum(_size(tile.core) for tile in self._tiles)
 
     def scan(self, rasters: RasterWriter, advance: Callable[[int], None]) -> Coverage:
         """What the cube shows, in pixel coordinates. `advance` hears of each tile's pixels."""
@@ -79,48 +97,34 @@ class Scanner:
         items = vectorising.join_across_tiles(Detections.concatenated(parts), cores)
         return _coverage(items, {key: vectorising.merge_ground(all) for key, all in ground.items()})
 
-    def _plan(self, model: Model, size: int | None) -> list[Strip]:
-        stride = model.network.stride
-        step = max(stride, BLOCK_ROWS)
-        halo = _rounded_up(model.network.reach + max(vectorising.GROUND_DISTANCE, VOTE_REACH), step)
+    def _plan(self) -> list[Tile]:
+        """Tiles as wide as memory allows, which suits the way files are laid out."""
+        grid, size = self._predictor.grid, self._method.tile_size
+        halo = rounded_up(self._predictor.margin + self._surround, max(grid, BLOCK_ROWS))
         pixel_bytes = len(self._calibration.bands.used) * self._cube.dtype.itemsize
-
-        def tiles_across(size: int) -> int:
-            return _STRIP_BYTES // (pixel_bytes * (size + 2 * halo) * size)
-
-        # Large tiles waste less on halos, but some files are decoded once for each panel.
-        if size is None:
-            fits = tiles_across(_LARGE_TILE) * _LARGE_TILE >= self._area.box.shape[1]
-            is_narrow = model.card.widths[0] <= _MAX_NARROW_WIDTH
-            size = _LARGE_TILE if fits and is_narrow else _SMALL_TILE
-        size = _rounded_up(size, stride)
-        strips = plan_strips(self._area.scene, self._area.box, size, halo, tiles_across(size) or 1)
-        needed = ([tile for tile in each.tiles if self._area.is_near(tile.core)] for each in strips)
-        return [Strip(tiles) for tiles in needed if tiles]
+        columns = min(
+            _BUFFER_BYTES // (pixel_bytes * (_TILE_ROWS + 2 * halo)), _MAX_COLUMNS_IN_HAND
+        )
+        columns = max(columns // self._in_hand // _TILE_ROWS, 1) * _TILE_ROWS
+        shape = (rounded_up(size, grid),) * 2 if size else (_TILE_ROWS, columns)
+        tiles = plan_tiles(self._area.scene, self._area.box, shape, halo)
+        return [tile for tile in tiles if self._area.is_near(tile.core)]
 
     def _results(self) -> Iterator[_TileResult]:
         bands = self._calibration.bands.used
-        with self._cube.reader() as reader, tile_workers() as workers:
-            buffer = StripBuffer(
-                len(bands), self._cube.dtype, lambda box, out: reader.read(bands, _window(box), out)
-            )
+        with self._cube.reader() as reader, tile_workers(self._method.device) as workers:
 
-            def submit(strip: Strip) -> list[Future[_TileResult]]:
-                stored = buffer.read(strip.box)
-                return [
-                    workers.submit(
-                        self._map_tile,
-                        tile,
-                        stored[:, *tile.padded.within(strip.box)],
-                        self._area.mask(tile.core),
-                    )
-                    for tile in strip.tiles
-                ]
+            def read_into(box: Box, out: Array) -> None:
+                reader.read(bands, _window(box), out)
 
-            running: Sequence[Future[_TileResult]] = []
-            for strip in self._strips:
-                earlier, running = running, submit(strip)
-                yield from (future.result() for future in earlier)
+            buffer = TileBuffer(len(bands), self._cube.dtype, read_into, self._in_hand)
+            running: deque[Future[_TileResult]] = deque()
+            for tile in self._tiles:
+                oldest = running.popleft().result() if len(running) == self._in_hand else None
+                stored, in_area = buffer.read(tile.padded), self._area.mask(tile.core)
+                running.append(workers.submit(self._map_tile, tile, stored, in_area))
+                if oldest:
+                    yield oldest
             yield from (future.result() for future in running)
 
     def _map_tile(self, tile: Tile, stored: Array, in_area: Mask) -> _TileResult:
@@ -131,10 +135,13 @@ class Scanner:
             states = np.full(faults.missing.shape, State.NO_DATA, np.uint8)
             probability = np.zeros(states.shape, np.float32)
         else:
-            prediction = self._predictor.predict(stored, faults.missing)
+            wanted = tile.core.grown(self._surround, tile.padded).moved(
+                -tile.padded.top, -tile.padded.left
+            )
+            prediction = self._predictor.predict(stored, faults.missing, wanted)
             probability = prediction.probability
             dark = prediction.brightness < calibration.darkest
-            states, plastic = judge(faults, dark, probability >= self._threshold)
+            states, plastic = judge(faults, dark, probability >= self._method.threshold)
             if plastic[core].any():
                 bare = (states != State.NO_DATA) & ~plastic & (probability < _BARE_PROBABILITY)
                 parts = vectorising.find_parts(
@@ -148,6 +155,17 @@ class Scanner:
             as_percent(probability[core], states == State.ASSESSED),
             paint(stored[:, *core], self._channels, ~faults.missing[core] & in_area),
         )
+
+
+def _preparation(calibration: Calibration) -> Preparation:
+    ground, bands = calibration.ground, calibration.bands
+    return Preparation(
+        weights=bands.weights / ground[:, None],
+        offsets=(bands.offsets - calibration.radiometry.dark) / ground,
+        ground=ground,
+        typical=calibration.typical,
+        noise=calibration.noise / float(ground.mean()),
+    )
 
 
 def _coverage(items: Detections, ground: dict[int, shapely.Geometry]) -> Coverage:
@@ -175,7 +193,3 @@ def _window(box: Box) -> Window:
 
 def _size(box: Box) -> int:
     return box.shape[0] * box.shape[1]
-
-
-def _rounded_up(value: int, step: int) -> int:
-    return -(-value // step) * step

@@ -26,10 +26,12 @@ class Card:
     wavelengths: list[float]
     preprocessing: str
     classes: list[str]
-    """The polymers. Output 0 says whether a pixel is plastic, and the others which of these."""
+    """The polymers, in the order of their outputs."""
     threshold: float
     sunlight: list[float]
     """The spectrum of nominal sunlight that the model was taught to vet raw counts against."""
+    screen: int = 0
+    """The width of the screen that spares the network plain ground; 0 if there is none."""
     confidence: list[float] = field(default_factory=lambda: [0.0, 1.0, 0.0])
     """Weights of `confidence_features` in the log odds that an item is plastic."""
     training: dict[str, Any] = field(default_factory=dict)

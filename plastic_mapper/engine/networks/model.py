@@ -5,9 +5,12 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import nn
 
 from plastic_mapper.engine.networks.card import Card, foreign_model, read_card
+from plastic_mapper.engine.networks.outputs import POLYMER
 from plastic_mapper.engine.networks.preprocessing import LOG_RATIO
+from plastic_mapper.engine.networks.screen import Screen
 from plastic_mapper.engine.networks.unet import AttentionResUNet
 
 ATTENTION_RESUNET = "attention-resunet"
@@ -17,11 +20,13 @@ ATTENTION_RESUNET = "attention-resunet"
 class Model:
     card: Card
     network: AttentionResUNet
+    screen: Screen | None
 
     @classmethod
     def untrained(cls, card: Card) -> "Model":
-        outputs = 1 + len(card.classes)
-        return cls(card, AttentionResUNet(len(card.wavelengths), outputs, card.widths, card.stem))
+        bands, outputs = len(card.wavelengths), POLYMER.start + len(card.classes)
+        network = AttentionResUNet(bands, outputs, card.widths, card.stem)
+        return cls(card, network, Screen(bands, card.screen) if card.screen else None)
 
     @classmethod
     def load(cls, path: Path) -> "Model":
@@ -31,7 +36,7 @@ class Model:
         try:
             model = cls.untrained(card)
             weights = load_file(path)
-            model.network.load_state_dict(weights)
+            model._parts().load_state_dict(weights)
         except (SafetensorError, RuntimeError, TypeError, IndexError) as error:
             raise foreign_model(path) from error
         # Weights that are not numbers would find nothing, and so call any ground clean.
@@ -41,5 +46,10 @@ class Model:
         return model
 
     def save(self, path: Path) -> None:
-        weights = {name: value.contiguous() for name, value in self.network.state_dict().items()}
+        weights = {name: value.contiguous() for name, value in self._parts().state_dict().items()}
         path.write_bytes(save(weights, self.card.to_metadata()))
+
+    def _parts(self) -> nn.Module:
+        return nn.ModuleDict(
+            {"network": self.network} | ({"screen": self.screen} if self.screen else {})
+        )

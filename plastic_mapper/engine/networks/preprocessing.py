@@ -8,10 +8,11 @@ from torch import Tensor
 
 LOG_RATIO = "log-ratio"
 
-# Noise takes dark pixels to zero and below, where the logarithm has no bound.
-RATIO_LIMITS = (0.02, 50.0)
+# Noise takes dark pixels to zero and below, where a plain logarithm would magnify it without bound.
+_PEDESTAL = 0.1
+_LIMITS = (0.04, 50.0)
 
 
-def log_ratio_(ratios: Tensor) -> Tensor:
-    """The network's input, computed in place."""
-    return ratios.clamp_(*RATIO_LIMITS).log_()
+def log_ratio(ratios: Tensor) -> Tensor:
+    """0 for the usual ground."""
+    return ratios.mul(1 - _PEDESTAL).add_(_PEDESTAL).clamp_(*_LIMITS).log_()

@@ -1,6 +1,7 @@
 """The drone paper's U-Net, with residual blocks and attention gates."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import pairwise
 
 import torch
@@ -8,7 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
+from plastic_mapper.engine.networks.layers import padded_to_grid, per_pixel
+from plastic_mapper.engine.networks.preprocessing import log_ratio
+
 PAPER_WIDTHS = (64, 128, 256, 512)
+# So many spectra stay in a CPU's cache all through the stem.
+_CACHED_PIXELS = 4096
 
 
 class NormalisedConv(nn.Module):
@@ -66,10 +72,11 @@ class DecoderStage(nn.Module):
 
 
 class AttentionResUNet(nn.Module):
-    """Turns spectra (batch, rows, columns, bands) into logits (batch, rows, columns, outputs).
+    """Turns ratios (batch, rows, columns, bands) into logits (batch, rows, columns, outputs).
 
     `stem` gives the widths of per-pixel layers that condense each spectrum first, so that the
-    spatial levels can be narrow. The paper's network has none.
+    spatial levels can be narrow. The paper's network has none. Each coarser level also gets the
+    stem's view of the mean spectra at its scale, where faint bands rise out of the noise.
     """
 
     def __init__(
@@ -80,15 +87,11 @@ class AttentionResUNet(nn.Module):
         stem: Sequence[int] = (),
     ) -> None:
         super().__init__()
-        stem_widths = (bands, *stem)
-        self.features = stem_widths[-1]
-        self.stem = nn.Sequential()
-        for before, after in pairwise(stem_widths):
-            self.stem.extend([nn.Linear(before, after), nn.ReLU(inplace=True)])
-        self.pixel_head = nn.Linear(self.features, outputs)
-        self.encoder = nn.ModuleList(
-            ResidualBlock(*pair) for pair in pairwise((self.features, *widths))
-        )
+        self.stem = nn.ModuleList(nn.Linear(*pair) for pair in pairwise((bands, *stem)))
+        features = stem[-1] if stem else bands
+        self.pixel_head = nn.Linear(features, outputs)
+        inputs = [features, *(width + (features if stem else 0) for width in widths[:-1])]
+        self.encoder = nn.ModuleList(map(ResidualBlock, inputs, widths))
         self.decoder = nn.ModuleList(DecoderStage(*pair) for pair in pairwise(widths[::-1]))
         self.head = nn.Conv2d(widths[0], outputs, 1)
 
@@ -102,30 +105,50 @@ class AttentionResUNet(nn.Module):
         """How many pixels away an input can still change an output."""
         return 7 * self.stride - 5
 
-    def forward(self, spectra: Tensor) -> Tensor:
-        return self.segment(self.stem(spectra))
-
-    def judge_pixels(self, spectra: Tensor) -> Tensor:
-        """Logits from each spectrum alone, without its neighbours."""
-        return self.pixel_head(self.stem(spectra))
-
-    def segment(self, features: Tensor) -> Tensor:
-        """The spatial part: logits from the output of the stem."""
-        rows, columns = features.shape[1:3]
-        x = features.permute(0, 3, 1, 2)
-        if rows % self.stride or columns % self.stride:
-            x = functional.pad(x, (0, -columns % self.stride, 0, -rows % self.stride), "replicate")
-        skips: list[Tensor] = []
-        for block in self.encoder:
-            x = block(functional.max_pool2d(x, 2) if skips else x)
-            skips.append(x)
-        skips.pop()
+    def forward(self, ratios: Tensor) -> Tensor:
+        rows, columns = ratios.shape[1:3]
+        ratios = padded_to_grid(ratios.permute(0, 3, 1, 2), self.stride)
+        skips = [self.encoder[0](self._condense_picture(ratios))]
+        for level, block in enumerate(self.encoder[1:], 1):
+            x = functional.max_pool2d(skips[-1], 2)
+            if self.stem:
+                ratios = _overlapping_means(ratios) if level == 1 else _halved(ratios)
+                x = torch.cat([x, self._condense_picture(ratios)], dim=1)
+            skips.append(block(x))
+        x = skips.pop()
         for stage in self.decoder:
             x = stage(x, skips.pop())
         return self.head(x).permute(0, 2, 3, 1)[:, :rows, :columns]
+
+    def judge_pixels(self, ratios: Tensor) -> Tensor:
+        """Logits from each spectrum alone, without its neighbours."""
+        return self.pixel_head(self._condense(ratios))
 
     def fuse(self) -> None:
         """Fold batch normalisation into the convolutions. The network cannot be trained after."""
         for module in list(self.eval().modules()):
             if isinstance(module, NormalisedConv):
                 module.fuse()
+
+    def _condense_picture(self, ratios: Tensor) -> Tensor:
+        spectra = ratios.permute(0, 2, 3, 1)
+        if self.training or not spectra.is_cpu or not self.stem:
+            return self._condense(spectra).permute(0, 3, 1, 2)
+        features = [self._condense(each) for each in spectra.flatten(0, 2).split(_CACHED_PIXELS)]
+        return torch.cat(features).unflatten(0, spectra.shape[:3]).permute(0, 3, 1, 2)
+
+    def _condense(self, ratios: Tensor) -> Tensor:
+        x = log_ratio(ratios)
+        for number, layer in enumerate(self.stem):
+            # The first weighs small differences between bands, which half precision would lose.
+            with nullcontext() if number else torch.autocast(x.device.type, enabled=False):
+                x = per_pixel(layer, x).relu_()
+        return x
+
+
+def _overlapping_means(pictures: Tensor) -> Tensor:
+    return functional.avg_pool2d(pictures, 4, stride=2, padding=1, count_include_pad=False)
+
+
+def _halved(pictures: Tensor) -> Tensor:
+    return functional.avg_pool2d(pictures, 2)

@@ -1,76 +1,120 @@
-"""A survey's items as a file for other programs."""
+"""The `export` command."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
+from pyproj import CRS
+from pyproj.exceptions import CRSError
 
-from plastic_mapper.engine.arrays import Array
-from plastic_mapper.engine.errors import OutputError
-from plastic_mapper.engine.georeferencing import WGS84, reproject
+from plastic_mapper.engine.errors import InputError, OutputError, SurveyError
+from plastic_mapper.engine.georeferencing import WGS84
+from plastic_mapper.engine.outputs import formats
+from plastic_mapper.engine.outputs.kmz import write_kmz
+from plastic_mapper.engine.outputs.layers import Layer, items_of
+from plastic_mapper.engine.outputs.selection import Selection
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import refuse_existing, staged_files
+from plastic_mapper.engine.surveys.statistics import plain_number
 from plastic_mapper.engine.surveys.survey import open_survey
-from plastic_mapper.engine.vectors import write_polygons
+from plastic_mapper.terms import SURVEY_FILE
 
-_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
-# These would describe the file that was replaced.
-_INDEXES = (".qix", ".sbn", ".sbx")
-_MAX_TEXT_BYTES = 254
+_WRITERS: dict[str, Callable[[Path, Layer], None]] = {
+    ".shp": formats.write_shapefile,
+    ".shp.zip": formats.write_shapefile,
+    ".gpkg": formats.write_geopackage,
+    ".geojson": formats.write_geojson,
+    ".gpx": formats.write_gpx,
+    ".kmz": write_kmz,
+    ".csv": formats.write_csv,
+}
+_ONLY_WGS84 = (".geojson", ".gpx", ".kmz")
+_SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+# These would describe the shapefile that was replaced.
+_OUTDATED_PARTS = (".qix", ".sbn", ".sbx", ".prj")
 
 
 def export(
-    survey: Path | str, out: Path | str, *, overwrite: bool = False, reporter: Reporter = SILENT
+    survey: Path | str,
+    out: Path | str,
+    *,
+    crs: str | None = None,
+    overwrite: bool = False,
+    reporter: Reporter = SILENT,
+    **selection: Any,
 ) -> Result:
-    """Writes the items that count, with their measures as they are now, as a shapefile."""
-    out = Path(out)
-    if out.suffix.lower() != ".shp":
-        raise OutputError(out, "this is not the name of a shapefile", "End the name in .shp")
-    out = out.with_suffix(".shp")
-    if not overwrite:
-        for suffix in _PARTS:
-            refuse_existing(out.with_suffix(suffix))
+    """Writes the items that count, in the format that the name of `out` asks for.
+
+    `selection` takes the fields of `Selection`.
+    """
+    out, ending = _checked_target(Path(out), overwrite)
     with open_survey(Path(survey)) as opened:
-        record, ruler, items = opened.record, opened.ruler, opened.counted_items()
-    outlines = items.outlines()
-    longitude, latitude = _places(outlines, ruler.crs).T
-    if any(len((note or "").encode()) > _MAX_TEXT_BYTES for note in items["note"]):
-        reporter.warning(f"A shapefile holds {_MAX_TEXT_BYTES} bytes of text: long notes are cut.")
-    # No name is over the format's ten characters.
-    fields = {
-        "item_id": items["item_id"],
-        "polymer": items["polymer"],
-        "area_m2": ruler.areas(outlines),
-        "length_m": ruler.lengths(outlines),
-        "confidence": items["confidence"].astype(float),
-        "needs_look": items["needs_look"].astype(bool).astype("int32"),
-        "origin": items["origin"],
-        "status": items["status"],
-        "outcome": items["outcome"],
-        "outcome_on": items["outcome_date"],
-        "note": _cut(items["note"]),
-        "latitude": latitude,
-        "longitude": longitude,
-        "survey": _cut(np.full(len(outlines), record["name"], dtype=object)),
-        "date": np.full(len(outlines), record["date"], dtype=object),
-    }
-    with staged_files(out, reporter) as staged:
-        write_polygons(staged, outlines, fields, ruler.crs, encoding="UTF-8")
-        for suffix in (*_INDEXES, ".prj"):
-            out.with_suffix(suffix).unlink(missing_ok=True)
-    return {"file": str(out.resolve()), "items": len(outlines)}
-
-
-def _places(outlines: Array, crs: str | None) -> Array:
-    """A point on each item, as a centroid can miss a curved rope."""
-    places = np.full((len(outlines), 2), np.nan)
+        items, has_scale = items_of(opened), opened.ruler.has_scale
+    if crs or ending in _ONLY_WGS84:
+        require_georeferencing(
+            Path(survey), items, "Export a shapefile, GeoPackage or CSV as it is"
+        )
+    items = Selection(**selection).of(items).with_places()
     if crs:
-        drawn = ~shapely.is_empty(outlines)
-        points = reproject(shapely.point_on_surface(outlines[drawn]), crs, WGS84)
-        places[drawn] = shapely.get_coordinates(points).round(8)
-    return places
+        items = _reprojected(items, crs, ending)
+    _warn_of_limits(items, ending, reporter)
+    with staged_files(out, reporter) as staged:
+        _WRITERS[ending](staged, items)
+        for suffix in _OUTDATED_PARTS if ending == ".shp" else ():
+            out.with_suffix(suffix).unlink(missing_ok=True)
+    area = plain_number(items.fields["area_m2"].sum()) if has_scale else None
+    return {"file": str(out.resolve()), "items": len(items), "plastic_m2": area}
 
 
-def _cut(texts: Array) -> Array:
-    cut = (text and text.encode()[:_MAX_TEXT_BYTES].decode(errors="ignore") for text in texts)
-    return np.array(list(cut), dtype=object)
+def require_georeferencing(survey: Path, items: Layer, remedy: str) -> None:
+    if not items.crs:
+        raise SurveyError(survey, "it is not georeferenced, so it has no place on Earth", remedy)
+
+
+def _checked_target(out: Path, overwrite: bool) -> tuple[Path, str]:
+    ending = next((each for each in _WRITERS if out.name.lower().endswith(each)), None)
+    if not ending or out.name.lower() == ending:
+        raise OutputError(out, "its ending names no format", f"End it in {', '.join(_WRITERS)}")
+    if ending.startswith(".shp"):  # GDAL writes these endings in lower case
+        out = out.with_name(out.name[: -len(ending)] + ending)
+    if not overwrite:
+        for suffix in (out.suffix, *(_SHAPEFILE_PARTS if ending == ".shp" else ())):
+            refuse_existing(out.with_suffix(suffix))
+    elif out.name.lower() == SURVEY_FILE and out.exists():
+        raise OutputError(out, "this would destroy a survey", "Choose another name")
+    if out.with_name(f"{out.name}-wal").exists():
+        raise OutputError(
+            out, "another program has it open", "Close it there, or choose a new name"
+        )
+    return out, ending
+
+
+def _reprojected(items: Layer, name: str, ending: str) -> Layer:
+    try:
+        crs = CRS(name).to_2d()
+    except CRSError:
+        crs = None
+    if not crs or not (crs.is_projected or crs.is_geographic):
+        raise InputError(f"--crs {name}", "it is no CRS for a map", "Give one such as EPSG:3035")
+    if ending in _ONLY_WGS84:
+        if crs.equals(WGS84, ignore_axis_order=True):
+            return items
+        raise InputError(f"--crs {name}", f"a {ending} file is always in WGS 84", "Leave it out")
+    items = items.in_crs(crs.to_wkt())
+    if not np.isfinite(shapely.get_coordinates(items.geometries)).all():
+        raise InputError(f"--crs {name}", "the survey lies outside it", "Choose another CRS")
+    return items
+
+
+def _warn_of_limits(items: Layer, ending: str, reporter: Reporter) -> None:
+    longest = max((len(note.encode()) for note in items.fields["note"] if note), default=0)
+    if ending.startswith(".shp") and longest > formats.MAX_SHAPEFILE_TEXT:
+        reporter.warning(
+            f"A shapefile holds {formats.MAX_SHAPEFILE_TEXT} bytes of text: long notes are cut."
+        )
+    if ending == ".gpx" and len(items) > formats.MAX_WAYPOINTS:
+        reporter.warning(
+            f"Many handhelds take only {formats.MAX_WAYPOINTS:,} waypoints. A crew pack has fewer."
+        )

@@ -29,7 +29,10 @@ def store_items(survey: Survey, found: Detections, card: Card) -> None:
     old = survey.select("SELECT * FROM items ORDER BY fid")
     old_outlines, old_fids, old_ids = old.outlines(), old["fid"], old["item_id"]
     detected = survey.select("SELECT item_id, polymer, outline FROM detections")
-    touched = _touched(old, detected)
+    # A crew may come back with news of any item in its pack.
+    issued = set(survey.select("SELECT item_id FROM pack_items")["item_id"])
+    touched = _touched(old, detected) | np.array([each in issued for each in old_ids], dtype=bool)
+    survey.refresh_sizes()
     # Whoever trimmed or deleted an item has ruled on all that was detected of it.
     replaceable = set(old_ids[~touched])
     overruled = [row["outline"] for row in detected.rows if row["item_id"] not in replaceable]
@@ -44,15 +47,6 @@ def store_items(survey: Survey, found: Detections, card: Card) -> None:
 
     connection.executemany("DELETE FROM items WHERE fid = ?", zip(old_fids_free))
     connection.executemany("DELETE FROM detections WHERE item_id = ?", zip(old_ids_free))
-    connection.executemany(
-        "UPDATE items SET area_m2 = ?, length_m = ? WHERE fid = ?",
-        zip(
-            ruler.areas(old_outlines[touched]),
-            ruler.lengths(old_outlines[touched]),
-            old_fids[touched],
-            strict=True,
-        ),
-    )
     blobs = geopackage.encode(connection, "items", found.outlines)
     polymers, confidences = found.polymer_names(card.classes), found.confidences(card.confidence)
     needs_look = ((confidences < _SURE) | (polymers == UNKNOWN)).tolist()
@@ -73,6 +67,10 @@ def store_items(survey: Survey, found: Detections, card: Card) -> None:
             strict=True,
         ),
     )
+
+
+def item_id(number: int) -> str:
+    return f"P{number:04d}"
 
 
 def _touched(items: Features, detections: Features) -> Array:
@@ -114,7 +112,7 @@ def _heirs(new: Array, old: Array) -> Array:
 def _take_ids(survey: Survey, count: int) -> list[str]:
     last = survey.record["last_item"]
     survey.connection.execute("UPDATE survey SET last_item = ?", [last + count])
-    return [f"P{number:04d}" for number in range(last + 1, last + count + 1)]
+    return [item_id(number) for number in range(last + 1, last + count + 1)]
 
 
 def _packed(spectra: Floats) -> list[bytes | None]:

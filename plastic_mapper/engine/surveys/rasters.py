@@ -18,7 +18,7 @@ from plastic_mapper.engine.cubes.cube import Cube
 from plastic_mapper.engine.surveys.styles import style_of
 
 NOT_JUDGED = 255
-BLOCK_ROWS = 32
+BLOCK_ROWS = 16
 """Tiles end on whole blocks, so that no row of blocks is compressed twice."""
 
 _OVERVIEW_FROM = 4096
@@ -61,16 +61,17 @@ def raster_writer(folder: Path, names: RasterNames, cube: Cube) -> Iterator[Rast
         "crs": cube.crs,
         "transform": cube.transform,
         "tiled": True,
-        "blockxsize": 256,
+        "blockxsize": 512,
         "blockysize": BLOCK_ROWS,
-        "compress": "zstd",
-        "zstd_level": 1,
+        "interleave": "band",
         "sparse_ok": True,
         "bigtiff": "if_safer",
     }
+    # The picture is mostly grain, which takes long to compress and gains little.
+    packed = profile | {"compress": "zstd", "zstd_level": 1}
     with (
         rasterio.open(
-            folder / names.probability, "w", count=1, nodata=NOT_JUDGED, **profile
+            folder / names.probability, "w", count=1, nodata=NOT_JUDGED, **packed
         ) as first,
         rasterio.open(folder / names.picture, "w", count=3, nodata=0, **profile) as second,
     ):

@@ -1,4 +1,4 @@
--- Format version 1. GDAL has made the three layers, each with `fid` and `geom`.
+-- Format version 1. GDAL has made the five layers, each with `fid` and `geom`.
 
 ALTER TABLE items ADD COLUMN item_id TEXT(10);
 ALTER TABLE items ADD COLUMN polymer TEXT(10) DEFAULT 'unknown';
@@ -29,6 +29,8 @@ CREATE TABLE survey (
     model_sha256 TEXT,
     wavelengths TEXT,
     settings TEXT,
+    shift_x REAL NOT NULL DEFAULT 0,
+    shift_y REAL NOT NULL DEFAULT 0,
     run INTEGER NOT NULL DEFAULT 0,
     last_item INTEGER NOT NULL DEFAULT 0
 );
@@ -60,25 +62,35 @@ CREATE TABLE detections (
     ground_spectrum BLOB
 );
 
-CREATE TABLE layer_styles (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    f_table_catalog TEXT(256),
-    f_table_schema TEXT(256),
-    f_table_name TEXT(256),
-    f_geometry_column TEXT(256),
-    styleName TEXT(30),
-    styleQML TEXT,
-    styleSLD TEXT,
-    useAsDefault BOOLEAN,
-    description TEXT,
-    owner TEXT(30),
-    ui TEXT(30),
-    update_time DATETIME DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
+CREATE TABLE packs (
+    fid INTEGER PRIMARY KEY,
+    pack TEXT(10) NOT NULL UNIQUE,
+    issued DATE NOT NULL
+);
+
+CREATE TABLE stops (
+    fid INTEGER PRIMARY KEY,
+    pack TEXT(10) NOT NULL,
+    stop INTEGER NOT NULL,
+    latitude REAL NOT NULL,
+    longitude REAL NOT NULL
+);
+
+-- With status and outcome as they were at the time, to tell a crew's news from later changes.
+CREATE TABLE pack_items (
+    fid INTEGER PRIMARY KEY,
+    pack TEXT(10) NOT NULL,
+    stop INTEGER NOT NULL,
+    item_id TEXT(10) NOT NULL,
+    status TEXT(12),
+    outcome TEXT(12)
 );
 
 INSERT INTO gpkg_contents (table_name, identifier, data_type, srs_id)
 SELECT column1, column1, 'attributes', 0
-FROM (VALUES ('survey'), ('cubes'), ('findings'), ('detections'), ('layer_styles'));
+FROM (
+    VALUES ('survey'), ('cubes'), ('findings'), ('detections'), ('packs'), ('stops'), ('pack_items')
+);
 
 -- An item that is drawn, copied or split off in any program gets an id of its own.
 CREATE TRIGGER number_new_item AFTER INSERT ON items

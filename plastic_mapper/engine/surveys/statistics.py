@@ -9,11 +9,17 @@ import shapely
 from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.surveys.survey import open_survey
-from plastic_mapper.terms import POLYMER_LABELS, SIZE_CLASSES, UNKNOWN
+from plastic_mapper.terms import COUNTED_OUTCOMES, POLYMER_LABELS, SIZE_CLASSES
 
 
-def stats(survey: Path | str, *, reporter: Reporter = SILENT) -> Result:
-    """The totals of a survey. Measures in metres are None if it has no scale."""
+def stats(survey: Path | str, *, refresh: bool = False, reporter: Reporter = SILENT) -> Result:
+    """The totals of a survey. Measures in metres are None if it has no scale.
+
+    With `refresh`, the sizes stored with drawn and edited items are brought up to date.
+    """
+    if refresh:
+        with open_survey(Path(survey), write=True) as opened:
+            opened.refresh_sizes()
     with open_survey(Path(survey)) as opened:
         record, ruler, items = opened.record, opened.ruler, opened.counted_items()
         assessed = opened.select("SELECT geom FROM assessed").outlines()
@@ -32,11 +38,13 @@ def stats(survey: Path | str, *, reporter: Reporter = SILENT) -> Result:
     }
 
     confirmed = items["status"] == "confirmed"
-    polymers = np.where(np.isin(items["polymer"], POLYMER_LABELS), items["polymer"], UNKNOWN)
+    polymers, outcomes = items.polymers(), items["outcome"]
     # Rounded, so that an item of just 50 cm is in one class whatever the projection.
     sizes = np.searchsorted(list(SIZE_CLASSES.values()), ruler.lengths(outlines).round(3))
     groups = {"confirmed": confirmed, "unreviewed": ~confirmed}
     groups["needs_look"] = ~confirmed & items["needs_look"].astype(bool)
+    groups |= {outcome: outcomes == outcome for outcome in COUNTED_OUTCOMES[1:]}
+    groups["remaining"] = outcomes != "collected"
     groups |= {polymer: polymers == polymer for polymer in POLYMER_LABELS}
     groups |= {name: sizes == number for number, name in enumerate(SIZE_CLASSES)}
     for name, members in groups.items():
@@ -48,7 +56,7 @@ def stats(survey: Path | str, *, reporter: Reporter = SILENT) -> Result:
         "survey": str(opened.folder.resolve()),
         "name": record["name"],
         "date": record["date"],
-        **{key: _plain(value) for key, value in totals.items()},
+        **{key: plain_number(value) for key, value in totals.items()},
     }
 
 
@@ -57,7 +65,7 @@ def _share(part: Array, whole: Array) -> float:
     return shapely.area(part).sum() / (shapely.area(whole).sum() or math.nan)
 
 
-def _plain(value: float) -> int | float | None:
+def plain_number(value: float) -> int | float | None:
     if isinstance(value, int):
         return value
     return None if math.isnan(value) else float(f"{value:.9g}")

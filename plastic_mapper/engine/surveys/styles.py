@@ -1,21 +1,42 @@
 """The QGIS styles that a survey carries, so that it looks right without the plugin."""
 
+import sqlite3
 from collections.abc import Sequence
 from string import Template
 
 from plastic_mapper.paths import shipped
 from plastic_mapper.terms import OUTCOMES, POLYMER_COLOURS, POLYMER_LABELS, STATUSES, UNKNOWN
 
+_STYLE_TABLE = """
+    CREATE TABLE layer_styles (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, f_table_catalog TEXT(256), f_table_schema TEXT(256),
+        f_table_name TEXT(256), f_geometry_column TEXT(256), styleName TEXT(30), styleQML TEXT,
+        styleSLD TEXT, useAsDefault BOOLEAN, description TEXT, owner TEXT(30), ui TEXT(30),
+        update_time DATETIME DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
+    )
+"""
 
-def style_of(layer: str) -> str:
+
+def store_styles(geopackage: sqlite3.Connection, layers: Sequence[str], *, for_crew: bool) -> None:
+    """Where QGIS and QField look for the default styles and forms of a GeoPackage."""
+    geopackage.execute(_STYLE_TABLE)
+    geopackage.execute(
+        "INSERT INTO gpkg_contents (table_name, identifier, data_type, srs_id)"
+        " VALUES ('layer_styles', 'layer_styles', 'attributes', 0)"
+    )
+    geopackage.executemany(
+        "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, styleName,"
+        " f_geometry_column, styleQML, useAsDefault) VALUES ('', '', ?, ?, 'geom', ?, 1)",
+        [(layer, layer, style_of(layer, for_crew=for_crew)) for layer in layers],
+    )
+
+
+def style_of(layer: str, *, for_crew: bool = False) -> str:
     """The layer's style as QML."""
-    qml = _read(f"{layer}.qml")
-    if layer != "items":
-        return qml
     symbol = Template(_read("item_symbol.xml"))
     # An empty value is QGIS's category for all other values.
     values = {name: "" if name == UNKNOWN else name for name in POLYMER_LABELS}
-    return Template(qml).substitute(
+    return Template(_read(f"{layer}.qml")).safe_substitute(
         categories="".join(
             f'<category value="{value}" label="{name}" symbol="{name}" render="true"/>'
             for name, value in values.items()
@@ -26,7 +47,10 @@ def style_of(layer: str) -> str:
         ),
         polymer_choices=_choices(POLYMER_LABELS),
         status_choices=_choices(STATUSES),
-        outcome_choices=_choices(("", *OUTCOMES)),
+        crew_defaults=_read("crew_defaults.xml") if for_crew else "",
+        outcome_fields=Template(_read("outcome_fields.xml")).substitute(
+            choices=_choices(("", *OUTCOMES))
+        ),
     )
 
 

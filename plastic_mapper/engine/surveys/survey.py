@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 
@@ -12,14 +13,22 @@ from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.errors import SurveyError
 from plastic_mapper.engine.georeferencing import Ruler, polygonal
 from plastic_mapper.engine.surveys import geopackage
-from plastic_mapper.terms import SURVEY_FILE
+from plastic_mapper.terms import POLYMER_LABELS, SURVEY_FILE, UNKNOWN
 
 FORMAT_VERSION = 1
+
+CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
+"""A code of these spells no word, and no spreadsheet takes it for a number or a date."""
+_CODE_LENGTH = 8
 
 _COUNTED_ITEMS = """
     SELECT * FROM items
     WHERE coalesce(status, '') != 'rejected' AND coalesce(outcome, '') != 'not_plastic'
     ORDER BY fid
+"""
+_RESHAPED_ITEMS = """
+    SELECT items.fid, geom FROM items LEFT JOIN detections USING (item_id)
+    WHERE outline IS NOT substr(geom, -length(outline)) OR outline IS NULL OR area_m2 IS NULL
 """
 
 
@@ -28,7 +37,13 @@ class Features:
     rows: list[sqlite3.Row]
 
     def __getitem__(self, column: str) -> Array:
-        return np.array([row[column] for row in self.rows], dtype=object)
+        position = self.rows[0].keys().index(column) if self.rows else 0
+        return np.fromiter((row[position] for row in self.rows), object, len(self.rows))
+
+    def polymers(self) -> Array:
+        """Whatever else has been typed in is unknown."""
+        named = self["polymer"]
+        return np.where(np.isin(named, POLYMER_LABELS), named, UNKNOWN)
 
     def outlines(self) -> Array:
         """Valid, even where an edit has crossed a ring or removed the geometry."""
@@ -52,12 +67,28 @@ class Survey:
     def ruler(self) -> Ruler:
         return Ruler(self.record["crs"], self.record["metres_per_unit"])
 
+    @property
+    def code(self) -> str:
+        """A short form of its UUID, which exported files carry."""
+        own = UUID(self.record["uuid"]).bytes[-_CODE_LENGTH:]
+        return "".join(CODE_LETTERS[byte % len(CODE_LETTERS)] for byte in own)
+
     def select(self, query: str) -> Features:
         return Features(self.connection.execute(query).fetchall())
 
     def counted_items(self) -> Features:
         """The items in every total and export: all but the rejected and the not plastic."""
         return self.select(_COUNTED_ITEMS)
+
+    def refresh_sizes(self) -> None:
+        """Measures the items whose outlines are not, or no longer, those that were detected."""
+        items = self.select(_RESHAPED_ITEMS)
+        outlines, ruler = items.outlines(), self.ruler
+        self.connection.executemany(
+            "UPDATE items SET area_m2 = ?1, length_m = ?2"
+            " WHERE fid = ?3 AND (area_m2 IS NOT ?1 OR length_m IS NOT ?2)",
+            zip(ruler.areas(outlines), ruler.lengths(outlines), items["fid"], strict=True),
+        )
 
 
 @contextmanager

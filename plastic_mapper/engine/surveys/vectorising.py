@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import shapely
-from affine import Affine
 from rasterio.features import shapes
 from scipy import ndimage
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from plastic_mapper.engine.arrays import Array, Floats, Mask
 from plastic_mapper.engine.georeferencing import polygonal
 from plastic_mapper.engine.inference.prediction import Prediction
 from plastic_mapper.engine.inference.tiling import Box, Tile
+from plastic_mapper.engine.networks.outputs import ON_PLASTIC, POLYMER
 from plastic_mapper.engine.surveys.detections import Detections
 
 GROUND_DISTANCE = 4
@@ -42,7 +42,7 @@ def find_parts(
     """The connected plastic in a tile's core, which must hold some. Arrays are padded."""
     core = tile.core.within(tile.padded)
     labels, count = ndimage.label(plastic[core], _CORNERS_TOUCH)
-    rows, columns = np.nonzero(labels)
+    rows, columns = np.divmod(np.flatnonzero(plastic[core]), labels.shape[1])
     order = np.argsort(labels[rows, columns], kind="stable")
     owners = labels[rows, columns][order] - 1
     rows, columns = rows[order] + core[0].start, columns[order] + core[1].start
@@ -70,12 +70,13 @@ def find_parts(
     ground_pixels, ground_spectrum = spectra(
         near_rows[is_ground], near_columns[is_ground], owners[is_ground.nonzero()[0]]
     )
-    logits = prediction.polymer_logits[rows, columns]
+    logits = prediction.logits[rows, columns]
+    polymers = logits[:, POLYMER]
     return Detections(
         outlines=_outlines(labels, tile.core)[1],
         pixels=pixels,
-        probability=total(prediction.probability[rows, columns]),
-        polymers=total(softmax(logits, axis=1) if logits.size else logits),
+        probability=total(expit(logits[:, ON_PLASTIC])),
+        polymers=total(softmax(polymers, axis=1) if polymers.size else polymers),
         spectrum=spectrum,
         ground_pixels=ground_pixels,
         ground_spectrum=ground_spectrum,
@@ -102,19 +103,23 @@ def merge_ground(pieces: Sequence[shapely.Geometry]) -> shapely.Geometry:
 
 def _outlines(values: Array, box: Box) -> tuple[Array, Array]:
     """The values but 0, rising, and a multipolygon for each."""
-    origin = Affine.translation(box.left, box.top)
+    # GDAL's time goes by the pixels, and a row or column that repeats the last adds no corner.
+    rows = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]).any(axis=1), True])
+    columns = np.flatnonzero(np.r_[True, (values[:, 1:] != values[:, :-1]).any(axis=0), True])
+    values = values[rows[:-1]].take(columns[:-1], axis=1)
     corners: list[tuple[float, float]] = []
     ring_ends, polygon_ends, owners = [0], [0], []
     # Sides, not corners, connect: pixels that meet at a point make no valid polygon.
-    for shape, value in shapes(values, values > 0, connectivity=4, transform=origin):
+    for shape, value in shapes(values, values > 0, connectivity=4):
         for ring in shape["coordinates"]:
             corners += ring
             ring_ends.append(len(corners))
         polygon_ends.append(len(ring_ends) - 1)
         owners.append(int(value))
+    x, y = np.array(corners, dtype=int).T
     polygons = shapely.from_ragged_array(
         shapely.GeometryType.POLYGON,
-        np.array(corners),
+        np.c_[box.left + columns[x], box.top + rows[y]].astype(float),
         (np.array(ring_ends), np.array(polygon_ends)),
     )
     present, position = np.unique(owners, return_inverse=True)

@@ -4,10 +4,11 @@ import hashlib
 import json
 import sqlite3
 import uuid
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -22,12 +23,13 @@ from plastic_mapper.engine.surveys import geopackage
 from plastic_mapper.engine.surveys.detections import Coverage
 from plastic_mapper.engine.surveys.items import store_items
 from plastic_mapper.engine.surveys.rasters import RasterNames
-from plastic_mapper.engine.surveys.styles import style_of
+from plastic_mapper.engine.surveys.styles import store_styles
 from plastic_mapper.engine.surveys.survey import FORMAT_VERSION, Survey, open_survey
 from plastic_mapper.engine.vectors import write_geopackage_layer
 from plastic_mapper.terms import SURVEY_FILE
 
-_LAYERS = ("items", "assessed", "not_assessed")
+_STYLED_LAYERS = ("items", "assessed", "not_assessed")
+LAYERS = (*_STYLED_LAYERS, "area", "exclude")
 
 
 @dataclass(frozen=True)
@@ -54,29 +56,37 @@ class Run:
     ruler: Ruler
     cubes: Sequence[MappedCube]
     coverage: Coverage
+    limits: dict[str, shapely.Geometry | None]
+    """The `area` and what to `exclude`, kept so that the survey can be mapped again alike."""
 
 
-def next_run_number(folder: Path, crs: str | None, overwrite: bool) -> int:
-    """1 for a new survey. Refuses a folder that may not be written to, before any work is done."""
+class Start(NamedTuple):
+    run: int
+    shift: tuple[float, float]
+
+
+def starting_point(folder: Path, crs: str | None, overwrite: bool) -> Start:
+    """Run 1 for a new survey. Refuses a folder that may not be written to, before any work."""
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return 1
+        return Start(1, (0, 0))
     if not (folder / SURVEY_FILE).is_file():
         raise SurveyError(folder, "it exists and is no survey", "Choose a new or an empty folder")
     if not overwrite:
         refuse_existing(folder)
     with open_survey(folder) as survey:
-        own = survey.record["crs"]
+        record, own = survey.record, survey.record["crs"]
         if not (CRS(own).equals(crs, ignore_axis_order=True) if own and crs else own == crs):
             raise SurveyError(
                 folder, "this survey is in another CRS than the cube", "Map into a new folder"
             )
-        return survey.record["run"] + 1
+        return Start(record["run"] + 1, (record["shift_x"], record["shift_y"]))
 
 
 def write_run(run: Run, staging: Path, folder: Path) -> None:
     """`staging` already holds the run's rasters."""
     if run.number > 1:
-        _update_in_place(run, staging, folder)
+        with changing_rasters(folder, staging, run.number) as survey:
+            _fill(survey, run)
         return
     try:
         _create(staging / SURVEY_FILE, run.ruler.crs, default_name=folder.name)
@@ -89,13 +99,17 @@ def write_run(run: Run, staging: Path, folder: Path) -> None:
     staging.rename(folder)
 
 
-def _update_in_place(run: Run, staging: Path, folder: Path) -> None:
-    """The GeoPackage is never replaced: edits that QGIS made to it then would silently vanish."""
+@contextmanager
+def changing_rasters(folder: Path, staging: Path, run: int) -> Iterator[Survey]:
+    """A transaction at whose end the rasters in `staging` have replaced those of the run before.
+
+    The GeoPackage is never replaced: edits that QGIS made to it then would silently vanish.
+    """
     with open_survey(folder, write=True) as survey:
-        if survey.record["run"] != run.number - 1:
-            raise SurveyError(folder, "it was mapped again in the meantime", "Try once more")
+        if survey.record["run"] != run - 1:
+            raise SurveyError(folder, "it was mapped again or shifted meanwhile", "Try once more")
         outdated = survey.select("SELECT probability_file, picture_file FROM cubes").rows
-        _fill(survey, run)
+        yield survey
         for file in staging.iterdir():
             file.replace(folder / file.name)
     for raster in (folder / Path(name).name for row in outdated for name in row):
@@ -105,7 +119,7 @@ def _update_in_place(run: Run, staging: Path, folder: Path) -> None:
 
 
 def _create(path: Path, crs: str | None, default_name: str) -> None:
-    for layer in _LAYERS:
+    for layer in LAYERS:
         write_geopackage_layer(path, layer, np.zeros(0, object), {}, crs)
     with closing(sqlite3.connect(path)) as connection, connection:
         schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
@@ -114,11 +128,7 @@ def _create(path: Path, crs: str | None, default_name: str) -> None:
             "INSERT INTO survey (format_version, uuid, name, crs) VALUES (?, ?, ?, ?)",
             [FORMAT_VERSION, str(uuid.uuid4()), default_name, crs],
         )
-        connection.executemany(
-            "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, styleName,"
-            " f_geometry_column, styleQML, useAsDefault) VALUES ('', '', ?, ?, 'geom', ?, 1)",
-            [(layer, layer, style_of(layer)) for layer in _LAYERS],
-        )
+        store_styles(connection, _STYLED_LAYERS, for_crew=False)
 
 
 def _fill(survey: Survey, run: Run) -> None:
@@ -143,6 +153,8 @@ def _fill(survey: Survey, run: Run) -> None:
     owned = {number: cube.owned for number, cube in enumerate(run.cubes, 1)}
     _store_ground(connection, "assessed", owned)
     _store_ground(connection, "not_assessed", run.coverage.not_assessed)
+    for layer, outline in run.limits.items():
+        _store_ground(connection, layer, {1: outline} if outline else {})
     store_items(survey, run.coverage.items, run.card)
     ground = [run.coverage.assessed, *run.coverage.not_assessed.values()]
     geopackage.set_extent(connection, np.array(ground))
@@ -170,6 +182,8 @@ _REPLACE_GROUND = {
         "DELETE FROM not_assessed",
         "INSERT INTO not_assessed (reason, geom) VALUES (?, ?)",
     ),
+    "area": ("DELETE FROM area", "INSERT INTO area (fid, geom) VALUES (?, ?)"),
+    "exclude": ('DELETE FROM "exclude"', 'INSERT INTO "exclude" (fid, geom) VALUES (?, ?)'),
 }
 
 

@@ -1,4 +1,4 @@
-"""Fitting item confidence to how often such items are truly plastic."""
+"""After training: making areas unbiased, and confidence true to how often items are plastic."""
 
 from collections.abc import Iterable
 
@@ -10,12 +10,21 @@ from scipy.optimize import minimize
 from plastic_mapper.engine.arrays import Floats
 from plastic_mapper.engine.networks.confidence import confidence_features
 from plastic_mapper.engine.networks.model import Model
+from plastic_mapper.engine.networks.outputs import INSIDE, ON_PLASTIC, plastic_probability
 from plastic_mapper.engine.training.scenes import Batch
 from plastic_mapper.terms import MIN_ITEM_PIXELS
 
 # Joins the pixels of one scene that touch, and never those of two scenes.
 _NEIGHBOURS = np.pad(np.ones((1, 3, 3)), ((1, 1), (0, 0), (0, 0)))
 _MIN_TRUE_COVER = 0.2
+# In log odds. Areas come out a little small through a sharp lens, and large through a soft one.
+_OUTLINE_SHIFT = 0.2
+
+
+@torch.no_grad()
+def widen_outlines(model: Model) -> None:
+    """The likeliest outline of a small round item cuts its corners, and so lacks some area."""
+    model.network.head.get_parameter("bias")[INSIDE] += _OUTLINE_SHIFT
 
 
 @torch.inference_mode()
@@ -23,11 +32,12 @@ def fit_confidence(model: Model, batches: Iterable[Batch]) -> list[float]:
     """A logistic regression over the items that the model finds in fresh scenes."""
     features, is_true = [], []
     for batch in batches:
-        probability = model.network(batch.inputs)[..., 0].sigmoid().numpy()
-        labels, _ = ndimage.label(probability >= model.card.threshold, _NEIGHBOURS)
+        logits = model.network(batch.ratios)
+        is_plastic = plastic_probability(logits).numpy() >= model.card.threshold
+        labels, _ = ndimage.label(is_plastic, _NEIGHBOURS)
         pixels, total, cover = (
-            np.bincount(labels.ravel(), None if values is None else values.ravel())[1:]
-            for values in (None, probability, batch.cover.numpy())
+            np.bincount(labels.ravel(), None if values is None else values.numpy().ravel())[1:]
+            for values in (None, logits[..., ON_PLASTIC].sigmoid(), batch.cover)
         )
         is_item = pixels >= MIN_ITEM_PIXELS
         features.append(confidence_features(total / pixels, pixels.astype(float))[is_item])

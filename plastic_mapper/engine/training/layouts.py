@@ -16,6 +16,8 @@ OBJECTS = 12
 class Layout:
     cover: Tensor
     """(scenes, materials, rows, columns), adding up to 1. The first `GROUNDS` are ground."""
+    seen: Tensor
+    """The same through the camera's blur."""
     shading: Tensor
     """(scenes, materials, rows, columns): the brightness that relief gives each material."""
     sunlit: Tensor
@@ -45,7 +47,8 @@ def pictures(count: int, size: int) -> Layout:
     flat = sometimes(0.15, count, 1, 1, 1)
     shadow = (6 * smooth_field(count, 1, size, 7)[:, 0] - 4).sigmoid()
     return Layout(
-        cover=blur @ cover @ blur.mT,
+        cover=cover,
+        seen=blur @ cover @ blur.mT,
         shading=(relief * roughness * ~flat).exp(),
         sunlit=1 - shadow * sometimes(0.3, count, 1, 1),
         flown=(smooth_field(count, 1, size, 3)[:, 0] < 0.5) | sometimes(0.9, count, 1, 1),
@@ -61,6 +64,7 @@ def swatches(count: int, materials: int) -> Layout:
     cover[:, :1] += mixed_in
     return Layout(
         cover=cover[:, :, None],
+        seen=cover[:, :, None],
         shading=log_uniform(0.6, 1.5, count, materials, 1, 1),
         sunlit=1 - uniform(0, 1, count, 1, materials) * sometimes(0.1, count, 1, materials),
         flown=torch.ones(count, 1, materials, dtype=torch.bool),

@@ -1,17 +1,18 @@
 """The training loop."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
+from plastic_mapper.engine.inference.devices import fast_precision
+from plastic_mapper.engine.networks.preprocessing import log_ratio
 from plastic_mapper.engine.networks.unet import AttentionResUNet
-from plastic_mapper.engine.reporting import Reporter
 from plastic_mapper.engine.training import layouts
-from plastic_mapper.engine.training.losses import segmentation_loss
+from plastic_mapper.engine.training.losses import outline_loss, spectral_loss
 from plastic_mapper.engine.training.optimiser import Optimiser
 from plastic_mapper.engine.training.scenes import Batch, Simulator
 
@@ -24,24 +25,36 @@ def _swatch_batch(simulator: Simulator) -> Batch:
     return simulator.batch(layouts.swatches(count=96, materials=24), vetting=0.1)
 
 
+def swatch_ratios(simulator: Simulator) -> Tensor:
+    """Thousands of spectra (count, bands) of all kinds."""
+    return torch.cat([_swatch_batch(simulator).ratios.flatten(0, 2) for _ in range(8)])
+
+
 def fit(
     network: AttentionResUNet,
     simulator: Simulator,
     steps: int,
     device: torch.device,
-    reporter: Reporter,
+    advance: Callable[[], None],
 ) -> None:
     """Each step sees fresh pictures, and fresh swatches for the per-pixel layers."""
-    with _whitened_input(network, simulator):
+    with ExitStack() as stack:
+        if network.stem:
+            stack.enter_context(
+                whitened_input(network.stem[0], log_ratio(swatch_ratios(simulator)))
+            )
         network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         optimiser = Optimiser(network, steps)
-        for step in range(steps):
+        for _ in range(steps):
             pictures = _moved(picture_batch(simulator), device)
             swatches = _moved(_swatch_batch(simulator), device)
-            loss = segmentation_loss(network(pictures.inputs), pictures)
-            loss += segmentation_loss(network.judge_pixels(swatches.inputs), swatches)
-            optimiser.step(loss)
-            reporter.progress(step + 1, steps)
+            # Half precision on a GPU would need scaled losses, and the simulator sets the pace.
+            with fast_precision(device, enabled=device.type == "cpu"):
+                logits = network(pictures.ratios).float()
+                single = network.judge_pixels(swatches.ratios).float()
+            loss = spectral_loss(logits, pictures) + spectral_loss(single, swatches)
+            optimiser.step(loss + outline_loss(logits, pictures))
+            advance()
     network.cpu().eval()
 
 
@@ -58,20 +71,16 @@ class _Whitening(nn.Module):
 
 
 @contextmanager
-def _whitened_input(network: AttentionResUNet, simulator: Simulator) -> Iterator[None]:
-    """Trains the first layer on decorrelated spectra, then folds that into its weights.
+def whitened_input(layer: nn.Module, spectra: Tensor) -> Iterator[None]:
+    """Trains a first layer on decorrelated spectra, then folds that into its weights.
 
     Colour varies a hundred times more than the polymers' bands, and would drown their gradients.
     """
-    if not network.stem:
-        yield
-        return
-    spectra = torch.cat([_swatch_batch(simulator).inputs.flatten(0, 2) for _ in range(8)])
     roughness = spectra.diff(dim=1).abs().mean(dim=1)
     quiet = spectra[roughness < roughness.quantile(0.7)]
-    parametrize.register_parametrization(network.stem[0], "weight", _Whitening(quiet))
+    parametrize.register_parametrization(layer, "weight", _Whitening(quiet))
     yield
-    parametrize.remove_parametrizations(network.stem[0], "weight")
+    parametrize.remove_parametrizations(layer, "weight")
 
 
 def _moved(batch: Batch, device: torch.device) -> Batch:

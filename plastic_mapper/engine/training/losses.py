@@ -2,30 +2,38 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from plastic_mapper.engine.networks.outputs import INSIDE, ON_PLASTIC, POLYMER
 from plastic_mapper.engine.training.materials import UNNAMED
 from plastic_mapper.engine.training.scenes import Batch
 
 # Real ground is far cleaner than a training scene, so a false alarm must cost more than a miss.
-# An item's mixed edge is spared this, and its own pixels count extra, or outlines would shrink.
 _CLEAN_WEIGHT = 3.5
 _PLASTIC_WEIGHT = 1.5
-_EDGE_WEIGHT = 0.7
-_EDGE_COVER = 0.1
+_OUTLINE_WEIGHT = 5.0
 _POLYMER_WEIGHT = 0.12
+_SHOWS_PLASTIC = 0.3
+_EDGE_STEEPNESS = 6
 
 
-def segmentation_loss(logits: Tensor, batch: Batch) -> Tensor:
-    """Cross-entropy for "is it plastic?" and, where it is, for "which polymer?"."""
-    nearby_cover = functional.max_pool2d(batch.cover, 3, stride=1, padding=1)
-    is_picture = batch.cover.shape[1] > 1
-    is_clean = (nearby_cover if is_picture else batch.cover) < _EDGE_COVER
-    weight = torch.where(is_clean, _CLEAN_WEIGHT, _EDGE_WEIGHT)
-    weight = weight.masked_fill(batch.plastic, _PLASTIC_WEIGHT) * batch.counted
-    detection = functional.binary_cross_entropy_with_logits(
-        logits[..., 0], batch.plastic.to(logits.dtype), weight
+def spectral_loss(logits: Tensor, batch: Batch) -> Tensor:
+    """Cross-entropy for "is it plastic?" and, where it is, for "which polymer?".
+
+    An item's faint rim may go either way: the outline decides there.
+    """
+    shows = batch.seen >= _SHOWS_PLASTIC
+    weight = torch.where(shows, _PLASTIC_WEIGHT, _CLEAN_WEIGHT * ~batch.near_plastic)
+    detection = binary_cross_entropy_with_logits(
+        logits[..., ON_PLASTIC], shows.float(), weight * batch.counted
     )
     named = batch.counted & (batch.polymer != UNNAMED)
-    naming = functional.cross_entropy(logits[named][:, 1:], batch.polymer[named], reduction="sum")
+    naming = cross_entropy(logits[named][:, POLYMER], batch.polymer[named], reduction="sum")
     return detection + _POLYMER_WEIGHT * naming / named.sum().clamp(min=1)
+
+
+def outline_loss(logits: Tensor, batch: Batch) -> Tensor:
+    """Against the true outlines, not those that the camera has blurred."""
+    inside = (0.5 + _EDGE_STEEPNESS * (batch.cover - 0.5)).clamp(0, 1)
+    weight = _OUTLINE_WEIGHT * (batch.near_plastic & batch.counted)
+    return binary_cross_entropy_with_logits(logits[..., INSIDE], inside, weight)

@@ -103,6 +103,7 @@ class Materials:
         partner = torch.multinomial(same_polymer * self._plastic_odds, 1)[:, 0]
         blend = uniform(0, 0.5, count, 1) * sometimes(0.5, count, 1)
         bands = self._absorbance[chosen].lerp(self._absorbance[partner], blend)
+        bands += self._plasticiser(chosen) * bands[:, _DIAGNOSTIC].amax(dim=1, keepdim=True)
         measured_depth = bands[:, _DIAGNOSTIC].amax(dim=1, keepdim=True)
         # Scattering evens out strong and weak bands; a clear path does not.
         bands = (bands + 0.02) ** uniform(0.55, 1.2, count, 1)
@@ -111,6 +112,13 @@ class Materials:
         # Deepening a faint specimen much would deepen its noise too.
         depth = log_uniform(0.09, 1.4, count, 1).minimum(5 * measured_depth)
         return bands * depth / bands[:, _DIAGNOSTIC].amax(dim=1, keepdim=True)
+
+    def _plasticiser(self, chosen: Tensor) -> Tensor:
+        """Soft PVC is up to half phthalate, whose aromatic ring absorbs much as that of PS does."""
+        count = len(chosen)
+        ring = self._absorbance[self._polymer == POLYMERS.index("PS")].mean(dim=0)
+        is_soft = (self._polymer[chosen, None] == POLYMERS.index("PVC")) & sometimes(0.5, count, 1)
+        return ring / ring[_DIAGNOSTIC].max() * uniform(0, 0.9, count, 1) * is_soft
 
     def _wetness(self, count: int) -> Tensor:
         return self._water * log_uniform(0.001, 0.06, count, 1) * sometimes(0.25, count, 1)

@@ -1,7 +1,8 @@
 """The `train` command: from a folder of spectra to a model file with its card."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import torch
@@ -11,17 +12,21 @@ from plastic_mapper.engine.inference.devices import choose_device, device_name
 from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS, Card
 from plastic_mapper.engine.networks.model import ATTENTION_RESUNET, Model
 from plastic_mapper.engine.networks.preprocessing import LOG_RATIO
+from plastic_mapper.engine.networks.screen import Screen
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import refuse_existing, staged_files
 from plastic_mapper.engine.training import band_table, measured
-from plastic_mapper.engine.training.calibration import fit_confidence
+from plastic_mapper.engine.training.calibration import fit_confidence, widen_outlines
 from plastic_mapper.engine.training.loop import fit, picture_batch
 from plastic_mapper.engine.training.scenes import Simulator
+from plastic_mapper.engine.training.screening import fit_screen
 from plastic_mapper.engine.training.sensors import nominal_sunlight
 from plastic_mapper.engine.training.specimens import Optics, Specimen
 from plastic_mapper.terms import POLYMERS
 
 _CALIBRATION_BATCHES = 400
+_SCREEN_WIDTH = 16
+_SCREEN_STEPS = 4000
 
 
 def train(
@@ -29,7 +34,7 @@ def train(
     *,
     spectra: Path | str | None = None,
     hold_out: bool = False,
-    steps: int = 22_000,
+    steps: int = 26_000,
     widths: Sequence[int] = (8, 16, 32),
     stem: Sequence[int] = (64, 32, 16),
     seed: int = 42,
@@ -70,12 +75,35 @@ def train(
             },
         )
     )
+    done = count(1)
+
+    def advance() -> None:
+        reporter.progress(next(done), steps + _screen_steps(steps))
+
     with staged_files(out, reporter) as staged:
-        fit(model.network, simulator, steps, chosen, reporter)
-        fresh = (picture_batch(simulator) for _ in range(min(steps, _CALIBRATION_BATCHES)))
-        card = replace(model.card, confidence=fit_confidence(model, fresh))
-        replace(model, card=card).save(staged)
+        fit(model.network, simulator, steps, chosen, advance)
+        _finished(model, simulator, steps, seed, advance).save(staged)
     return {"model": str(out.resolve()), "specimens": len(specimens), "steps": steps}
+
+
+def _finished(
+    model: Model, simulator: Simulator, steps: int, seed: int, advance: Callable[[], None]
+) -> Model:
+    """The trained network with true areas, a calibrated confidence and a screen."""
+    torch.manual_seed(seed + 1)
+    widen_outlines(model)
+    fresh = (picture_batch(simulator) for _ in range(min(steps, _CALIBRATION_BATCHES)))
+    card = replace(model.card, confidence=fit_confidence(model, fresh))
+    if not _screen_steps(steps):
+        return replace(model, card=card)
+    screen = Screen(len(card.wavelengths), _SCREEN_WIDTH)
+    fit_screen(screen, model.network, simulator, _screen_steps(steps), advance)
+    return Model(replace(card, screen=_SCREEN_WIDTH), model.network, screen)
+
+
+def _screen_steps(steps: int) -> int:
+    """A screen with less training could lose items, so a short run goes without one."""
+    return _SCREEN_STEPS if steps >= _SCREEN_STEPS else 0
 
 
 def _training_material(

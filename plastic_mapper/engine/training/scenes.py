@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn.functional import max_pool2d
 
-from plastic_mapper.engine.networks.preprocessing import log_ratio_
 from plastic_mapper.engine.training.chance import log_uniform, sometimes, uniform
 from plastic_mapper.engine.training.layouts import GROUNDS, Layout
 from plastic_mapper.engine.training.materials import GRID, UNNAMED, Materials
@@ -22,24 +22,28 @@ from plastic_mapper.engine.training.specimens import Optics, Specimen
 # Plastic fainter than this is left out of the loss: it could be learnt only as a guess from
 # brightness and shape, and guesses become false alarms on clean ground.
 _MIN_BAND_DEPTH = 0.05
-_MIN_SIGNAL_TO_NOISE = 10.0
+_MIN_SIGNAL_TO_NOISE = 7.0
 _NOISE_BANK = 2**23
 
 
 @dataclass(frozen=True)
 class Batch:
-    inputs: Tensor
-    """(scenes, rows, columns, bands)"""
+    ratios: Tensor
+    """(scenes, rows, columns, bands): each spectrum over that of the usual ground."""
     cover: Tensor
     """(scenes, rows, columns): the share of the pixel that is plastic."""
+    seen: Tensor
+    """The same through the camera's blur."""
     polymer: Tensor
     """(scenes, rows, columns): an index into the polymers, or `UNNAMED`."""
     counted: Tensor
     """(scenes, rows, columns): False for unflown pixels and for plastic that cannot be seen."""
 
     @property
-    def plastic(self) -> Tensor:
-        return self.cover >= 0.5
+    def near_plastic(self) -> Tensor:
+        """On an item or its rim. Swatches, which come in one row, have no neighbours."""
+        is_picture = self.seen.shape[1] > 1
+        return (max_pool2d(self.seen, 3, stride=1, padding=1) if is_picture else self.seen) >= 0.1
 
 
 @dataclass(frozen=True)
@@ -94,12 +98,13 @@ class Simulator:
         cover = layout.cover * palette.is_plastic[..., None, None]
         largest, main_piece = cover.max(dim=1)
         polymer = palette.polymer.gather(1, main_piece.flatten(1)).view_as(main_piece)
-        hidden_cover = (cover * ~visible[..., None, None]).sum(dim=1)
+        hidden = (layout.seen * (palette.is_plastic & ~visible)[..., None, None]).sum(dim=1)
         return Batch(
-            inputs=log_ratio_(ratios).mul_(layout.flown[..., None]),
+            ratios=ratios.masked_fill_(~layout.flown[..., None], 1),
             cover=cover.sum(dim=1),
+            seen=(layout.seen * palette.is_plastic[..., None, None]).sum(dim=1),
             polymer=polymer.where(largest >= 0.5, UNNAMED),
-            counted=layout.flown & (hidden_cover < 0.25),
+            counted=layout.flown & (hidden < 0.1),
         )
 
     def _palette(self, cameras: Cameras, count: int, materials: int) -> _Palette:
@@ -169,7 +174,7 @@ def _as_bright_as(spectra: Tensor, others: Tensor) -> Tensor:
 def _lit(layout: Layout, signal: Tensor) -> Tensor:
     """Mixes the materials' signals into pictures (scenes, rows, columns, bands)."""
     count, _, rows, columns = layout.cover.shape
-    weights = layout.cover * layout.shading
+    weights = layout.seen * layout.shading
     # Shadows are lit by the sky, which is bluer than the sun.
     sky = uniform(0.05, 0.5, count, 1, 1) * (BANDS / 1000) ** -uniform(0, 2.5, count, 1, 1)
     both = torch.cat([weights, weights * layout.sunlit[:, None]], dim=1).flatten(2)
@@ -184,5 +189,5 @@ def _stands_out(palette: _Palette, layout: Layout, noise: Tensor, dark_error: Te
     samples = layout.cover.sum(dim=(2, 3)) / layout.oversampling**2
     # Only the narrow part of an absorption tells it from a change of colour.
     narrow = (absorbed - absorbed.roll(3, dims=-1))[..., 3:] / noise[..., 3:]
-    signal_to_noise = narrow.norm(dim=-1) * samples.clamp(1, 16).sqrt()
+    signal_to_noise = narrow.norm(dim=-1) * samples.clamp(1, 36).sqrt()
     return (depth >= _MIN_BAND_DEPTH) & (signal_to_noise >= _MIN_SIGNAL_TO_NOISE)

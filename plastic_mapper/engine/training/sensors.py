@@ -86,11 +86,24 @@ class Cameras:
         return level * self.white ** uniform(0, 1, self._count, 1, 1).square()
 
     def dark_error(self, ground: Tensor) -> Tensor:
-        """What is left (scenes, 1, bands) of a dark offset that was estimated, or missed."""
+        """What is left (scenes, 1, bands) of a dark offset, estimated or missed, and of haze."""
         count = self._count
         small = torch.randn(count, 1, 1) * 0.15 * ground.amin(dim=-1, keepdim=True)
         missed = log_uniform(0.02, 1, count, 1, 1) * ground.amax(dim=-1, keepdim=True)
-        return torch.where(self.raw & sometimes(0.15, count, 1, 1), missed, small)
+        error = torch.where(self.raw & sometimes(0.15, count, 1, 1), missed, small)
+        return error + self._haze() * ground
+
+    def _haze(self) -> Tensor:
+        """What an atmospheric correction adds or takes, as a share of the ground.
+
+        It is worst where vapour absorbs, and shows most in dark pixels, as at a water's edge.
+        """
+        count = self._count
+        vapour = (self._response @ self._air).sqrt()
+        shape = smooth_curves(count, len(BANDS), 24) * (0.3 + vapour)
+        shape += 2 * torch.randn(count, 1) * vapour
+        strength = log_uniform(0.002, 0.025, count, 1) * sometimes(0.6, count, 1)
+        return (shape * strength)[:, None] * ~self.raw
 
     def ceiling(self, ground: Tensor) -> Tensor:
         """The signal (scenes, 1, 1) at which the detector saturates."""

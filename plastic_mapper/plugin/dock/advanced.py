@@ -3,14 +3,42 @@
 from __future__ import annotations
 
 from qgis.core import QgsSettings
-from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsDoubleSpinBox, QgsFileWidget
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout
 
+from plastic_mapper.plugin.dock.widgets import number_box
 from plastic_mapper.plugin.engine_environment import PYTHON_SETTING
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.processing.map import device_labels
+
+
+class DetectionSettings:
+    """The rows of a form that decide what counts as an item."""
+
+    def __init__(self, form: QFormLayout) -> None:
+        self.threshold = number_box(0.99, 2, 0.05, tr("The model's own"))
+        self.threshold.setToolTip(tr("Lower finds fainter items, and more false ones"))
+        self.min_area = number_box(1e6, 4, 0.001, tr("Four pixels"), tr(" m²"))
+        self.model = _file_box(tr("The shipped model"))
+        self.model.setFilter(tr("Models (*.safetensors)"))
+        form.addRow(tr("Threshold"), self.threshold)
+        form.addRow(tr("Smallest item"), self.min_area)
+        form.addRow(tr("Model"), self.model)
+
+    def restore(self, settings: Parameters) -> None:
+        """From those that a survey stores."""
+        self.threshold.setValue(settings["threshold"])
+        self.min_area.setValue(settings["min_area"] or 0)
+        self.model.setFilePath(settings["model"] or "")
+
+    def parameters(self) -> Parameters:
+        return {
+            "THRESHOLD": self.threshold.value() or None,
+            "MIN_AREA": self.min_area.value() or None,
+            "MODEL": self.model.filePath(),
+        }
 
 
 class AdvancedSettings(QgsCollapsibleGroupBoxBasic):
@@ -19,34 +47,27 @@ class AdvancedSettings(QgsCollapsibleGroupBoxBasic):
 
     def __init__(self) -> None:
         super().__init__(tr("Advanced"))
-        self.threshold = _number_box(0.99, 2, 0.05, tr("The model's own"))
-        self.threshold.setToolTip(tr("Lower finds fainter items, and more false ones"))
-        self.min_area = _number_box(1e6, 4, 0.001, tr("Four pixels"), tr(" m²"))
-        self.pixel_size = _number_box(1e3, 4, 0.01, tr("From the cube"), tr(" m"))
+        form = QFormLayout(self)
+        self.detection = DetectionSettings(form)
+        self.pixel_size = number_box(1e3, 4, 0.01, tr("From the cube"), tr(" m"))
         self.pixel_size.setToolTip(tr("Gives areas to a cube that is not georeferenced"))
         self.white, self.dark = _file_box(tr("From the scene")), _file_box(tr("From the scene"))
         for reference in self.white, self.dark:
             reference.setToolTip(tr("A capture, a spectrum file, or a polygon around a panel"))
-        self.model = _file_box(tr("The shipped model"))
-        self.model.setFilter(tr("Models (*.safetensors)"))
         self.device = QComboBox()
         self.device.addItems(device_labels())
         self.python = _file_box(tr("Automatic"))
         self.python.setFilePath(QgsSettings().value(PYTHON_SETTING, "", str))
 
-        form = QFormLayout(self)
-        form.addRow(tr("Threshold"), self.threshold)
-        form.addRow(tr("Smallest item"), self.min_area)
         form.addRow(tr("Pixel size"), self.pixel_size)
         form.addRow(tr("White reference"), self.white)
         form.addRow(tr("Dark reference"), self.dark)
-        form.addRow(tr("Model"), self.model)
         form.addRow(tr("Device"), self.device)
         form.addRow(tr("Engine's Python"), self.python)
         self.setCollapsed(True)
 
         self.python.fileChanged.connect(lambda path: QgsSettings().setValue(PYTHON_SETTING, path))
-        for box in self.white, self.dark, self.model, self.python:
+        for box in self.white, self.dark, self.detection.model, self.python:
             box.fileChanged.connect(self.hints_changed)
         self.pixel_size.valueChanged.connect(self.hints_changed)
 
@@ -54,28 +75,12 @@ class AdvancedSettings(QgsCollapsibleGroupBoxBasic):
         return {
             "WHITE": self.white.filePath(),
             "DARK": self.dark.filePath(),
-            "MODEL": self.model.filePath(),
+            "MODEL": self.detection.model.filePath(),
             "PIXEL_SIZE": self.pixel_size.value() or None,
         }
 
     def parameters(self) -> Parameters:
-        return {
-            "THRESHOLD": self.threshold.value() or None,
-            "MIN_AREA": self.min_area.value() or None,
-            "DEVICE": self.device.currentIndex(),
-        }
-
-
-def _number_box(
-    maximum: float, decimals: int, step: float, when_unset: str, unit: str = ""
-) -> QgsDoubleSpinBox:
-    box = QgsDoubleSpinBox()
-    box.setDecimals(decimals)
-    box.setRange(0, maximum)
-    box.setSingleStep(step)
-    box.setSuffix(unit)
-    box.setClearValue(0, when_unset)
-    return box
+        return {**self.detection.parameters(), "DEVICE": self.device.currentIndex()}
 
 
 def _file_box(when_empty: str) -> QgsFileWidget:

@@ -1,4 +1,4 @@
-"""The dock: choose cubes, see their check, press Run, read the result."""
+"""The dock: a page to map a flight, and pages for the survey that comes of it."""
 
 from __future__ import annotations
 
@@ -6,22 +6,18 @@ from pathlib import Path
 
 from qgis.core import Qgis
 from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
-from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QFrame, QGroupBox, QVBoxLayout, QWidget
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QFrame, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from plastic_mapper.plugin.dock.advanced import AdvancedSettings
-from plastic_mapper.plugin.dock.cube_picker import CubePicker
-from plastic_mapper.plugin.dock.results import ResultsPanel
-from plastic_mapper.plugin.dock.run_bar import RunBar
-from plastic_mapper.plugin.dock.survey_form import SurveyForm
-from plastic_mapper.plugin.dock.verdict import VerdictPanel
-from plastic_mapper.plugin.dock.widgets import push_message
+from plastic_mapper.plugin.current_survey import CurrentSurvey
+from plastic_mapper.plugin.dock.crew_page import CrewPage
+from plastic_mapper.plugin.dock.map_page import MapPage
+from plastic_mapper.plugin.dock.review_page import ReviewPage
+from plastic_mapper.plugin.dock.survey_picker import SurveyPicker
+from plastic_mapper.plugin.dock.totals_page import TotalsPage
+from plastic_mapper.plugin.dock.widgets import push_message, text_label
 from plastic_mapper.plugin.i18n import tr
-from plastic_mapper.plugin.jobs import Job
 from plastic_mapper.plugin.processing.algorithm import Parameters
-
-# A check starts when the user has stopped typing for this long.
-_SETTLE_MS = 400
 
 
 class Dock(QgsDockWidget):
@@ -29,130 +25,62 @@ class Dock(QgsDockWidget):
         super().__init__(tr("Plastic Mapper"))
         self.setObjectName("PlasticMapperDock")
         self._iface = iface
-        self._paths: list[str] = []
-        self._check: Job | None = None
-        self._mapping: Job | None = None
-        self._check_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._is_checked = False
-        self._is_form_used = False
-
-        self.picker, self.verdict = CubePicker(iface), VerdictPanel()
-        self.form, self.advanced = SurveyForm(iface.mapCanvas()), AdvancedSettings()
-        self.run_bar, self.results = RunBar(), ResultsPanel(iface)
+        self.survey = CurrentSurvey(self)
+        self.surveys = SurveyPicker(iface, self.survey)
+        self.mapping, self.totals = MapPage(iface), TotalsPage(iface, self.survey)
+        self.review, self.crew = ReviewPage(iface, self.survey), CrewPage(iface, self.survey)
+        self._pages = [self.mapping, self.totals, self.review, self.crew]
+        self._tabs, self._stack = QTabBar(), QStackedWidget()
         self._lay_out()
 
-        self.picker.changed.connect(self._cubes_chosen)
-        self.verdict.wavelengths_changed.connect(self._check_soon)
-        self.advanced.hints_changed.connect(self._check_soon)
-        self._check_timer.timeout.connect(self._start_check)
-        self.visibilityChanged.connect(self._start_check)
-        self.run_bar.run.clicked.connect(self._start_mapping)
-        self._cubes_chosen()
-        self._check_soon()
+        self._tabs.currentChanged.connect(self._show_tab)
+        self.survey.changed.connect(self._show_tab)
+        self.survey.failed.connect(self._counting_failed)
+        self.mapping.mapped.connect(self._mapped)
+        self.totals.review_button.clicked.connect(lambda: self.turn_to(self.review))
+        self._show_tab()
 
-    def abandon_jobs(self) -> None:
-        self._check_timer.stop()
-        for job in self._check, self._mapping:
-            if job is not None:
-                job.abandon()
+    def turn_to(self, page: QWidget) -> None:
+        self._tabs.setCurrentIndex(self._pages.index(page))
+
+    def shut_down(self) -> None:
+        self.review.leave_the_map()
+        self.crew.stop_printing()
+        self.mapping.abandon_jobs()
+        self.survey.choose(None)
 
     def _lay_out(self) -> None:
-        page = QWidget()
-        layout = QVBoxLayout(page)
-        layout.addWidget(_group(tr("Cube"), self.picker, self.verdict))
-        layout.addWidget(_group(tr("Survey"), self.form))
-        for widget in self.advanced, self.run_bar, self.results:
+        for title in tr("Map"), tr("Totals"), tr("Review"), tr("Crew, export"):
+            self._tabs.addTab(title)
+        no_survey = text_label(tr("Map a flight, or open a survey that has been mapped before."))
+        no_survey.setAlignment(Qt.AlignmentFlag.AlignTop)
+        no_survey.setMargin(10)
+        for page in *self._pages, no_survey:
+            scroller = QgsScrollArea()
+            scroller.setWidgetResizable(True)
+            scroller.setFrameShape(QFrame.Shape.NoFrame)
+            scroller.setWidget(page)
+            self._stack.addWidget(scroller)
+        self._stack.setMinimumWidth(48 * self.fontMetrics().averageCharWidth())
+        whole = QWidget()
+        layout = QVBoxLayout(whole)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        for widget in self._tabs, self.surveys, self._stack:
             layout.addWidget(widget)
-        layout.addStretch()
-        self._scroller = QgsScrollArea()
-        self._scroller.setWidgetResizable(True)
-        self._scroller.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroller.setMinimumWidth(48 * self.fontMetrics().averageCharWidth())
-        self._scroller.setWidget(page)
-        self.setWidget(self._scroller)
+        self.setWidget(whole)
 
-    def _delivery(self) -> Parameters:
-        wavelengths = self.verdict.wavelengths.filePath()
-        return {"CUBES": self._paths, "WAVELENGTHS": wavelengths, **self.advanced.hints()}
+    def _show_tab(self) -> None:
+        index = self._tabs.currentIndex()
+        needs_survey = self._pages[index] is not self.mapping
+        self.surveys.setVisible(needs_survey)
+        lacks_survey = needs_survey and self.survey.items is None
+        self._stack.setCurrentIndex(len(self._pages) if lacks_survey else index)
 
-    def _cubes_chosen(self) -> None:
-        paths = self.picker.paths()
-        if paths != self._paths:
-            self._paths = paths
-            self.verdict.forget_wavelengths()
-            if self._is_form_used:  # its name and date are those of another flight
-                self._is_form_used = False
-                self.form.clear()
-            self.form.suggest_name(Path(paths[0]).stem if paths else "")
-            self.form.suggest_date("")
-            self._check_soon()
-        elif self.picker.layers.currentLayer() is None:  # opened again, perhaps after a repair
-            self._check_soon()
+    def _mapped(self, totals: Parameters, warnings: list[str]) -> None:
+        self.survey.choose(Path(totals["SURVEY"]), totals)
+        self.totals.show_remarks(totals["DEVICE"], warnings)
+        self.turn_to(self.totals)
 
-    def _check_soon(self) -> None:
-        if self._check is not None:
-            self._check.abandon()
-        self._is_checked = False
-        self.run_bar.run.setEnabled(bool(self._paths))
-        if self._paths:
-            self.verdict.show_checking(Path(self._paths[0]).name)
-            self._check_timer.start()
-        else:
-            self.verdict.show_empty()
-
-    def _start_check(self) -> None:
-        """A closed dock starts no process."""
-        if self._is_checked or not self._paths or self.isHidden():
-            return
-        self._is_checked = True
-        self._check = Job("check", self._delivery())
-        self._check.succeeded.connect(self._checked)
-        self._check.failed.connect(self._check_failed)
-        self._check.start()
-
-    def _checked(self, check: Parameters) -> None:
-        self.verdict.show_verdict(check)
-        self.form.suggest_date(check["DATE"] or "")
-        self.picker.show_cubes(check["CUBE_FACTS"])
-        self.run_bar.run.setEnabled(not check["UNFIT"])
-        if check["UNFIT"] and not check["NEEDS_WAVELENGTHS"]:
-            push_message(self._iface, check["REASONS"].splitlines()[0], Qgis.MessageLevel.Critical)
-
-    def _check_failed(self, message: str) -> None:
-        self.verdict.show_error(message)
+    def _counting_failed(self, message: str) -> None:
         push_message(self._iface, message, Qgis.MessageLevel.Critical)
-
-    def _start_mapping(self) -> None:
-        if problem := self.form.problem():
-            self.run_bar.say(problem)
-            return
-        parameters = {**self._delivery(), **self.form.parameters(), **self.advanced.parameters()}
-        self._mapping = Job("map", parameters)
-        self._mapping.succeeded.connect(self._mapped)
-        self._mapping.failed.connect(self._mapping_failed)
-        self.run_bar.follow(self._mapping)
-        self._mapping.start()
-
-    def _mapped(self, totals: Parameters) -> None:
-        self._is_form_used = True
-        self.results.show_survey(totals, self._mapping.feedback.warnings if self._mapping else [])
-        self.run_bar.say(tr("Mapped on the {device}.").format(device=totals["DEVICE"]))
-        text = tr("{name} is mapped (items: {count}).")
-        text = text.format(name=totals["NAME"], count=totals["ITEMS"])
-        push_message(self._iface, text, Qgis.MessageLevel.Success)
-        QTimer.singleShot(0, self._scroll_to_results)
-
-    def _scroll_to_results(self) -> None:
-        self._scroller.verticalScrollBar().setValue(self.run_bar.y() - 4)
-
-    def _mapping_failed(self, message: str) -> None:
-        self.run_bar.say(message)
-        push_message(self._iface, message, Qgis.MessageLevel.Critical)
-
-
-def _group(title: str, *widgets: QWidget) -> QGroupBox:
-    box = QGroupBox(title)
-    layout = QVBoxLayout(box)
-    for widget in widgets:
-        layout.addWidget(widget)
-    return box

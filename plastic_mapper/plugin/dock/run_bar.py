@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import time
 
-from qgis.core import QgsApplication
 from qgis.PyQt.QtWidgets import QGridLayout, QProgressBar, QPushButton, QWidget
 
-from plastic_mapper.plugin.dock.widgets import text_label
+from plastic_mapper.plugin.dock.widgets import icon_button, text_label
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.jobs import Job
 
@@ -15,7 +14,7 @@ from plastic_mapper.plugin.jobs import Job
 class RunBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.run = QPushButton(QgsApplication.getThemeIcon("/mActionStart.svg"), tr("Run"))
+        self.run = icon_button("mActionStart", tr("Run"))
         self.run.setMinimumHeight(round(1.3 * self.run.sizeHint().height()))
         self.progress = QProgressBar()
         self.cancel = QPushButton(tr("Cancel"))

@@ -7,10 +7,10 @@ import html
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLabel
 
-from plastic_mapper.plugin.i18n import number, tr
+from plastic_mapper.plugin.i18n import number, term, tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.processing.stats import total_labels
-from plastic_mapper.terms import POLYMER_COLOURS, POLYMER_LABELS, SIZE_CLASSES, UNKNOWN
+from plastic_mapper.terms import POLYMER_COLOURS, POLYMER_LABELS, SIZE_CLASSES
 
 
 class StatisticsTable(QLabel):
@@ -27,6 +27,8 @@ class StatisticsTable(QLabel):
         ]
         for title, groups in _breakdowns().items():
             present = {key: label for key, label in groups.items() if totals[f"ITEMS_{key}"]}
+            if list(present) == ["REMAINING"]:  # no crew has been out yet
+                continue
             if present:
                 headings = (
                     f"<b>{html.escape(text)}</b>" for text in (title, tr("Items"), tr("m²"))
@@ -40,10 +42,9 @@ class StatisticsTable(QLabel):
 
 
 def _breakdowns() -> dict[str, dict[str, str]]:
-    names = {"other": tr("other"), UNKNOWN: tr("unknown")}
     swatch = '<span style="color: rgb{colour}">●</span> {name}'
     polymers = {
-        key.upper(): swatch.format(colour=POLYMER_COLOURS[key], name=names.get(key, key))
+        key.upper(): swatch.format(colour=POLYMER_COLOURS[key], name=term(key))
         for key in POLYMER_LABELS
     }
     sizes = tr("up to 2.5 cm"), tr("2.5 to 50 cm"), tr("over 50 cm")
@@ -51,9 +52,15 @@ def _breakdowns() -> dict[str, dict[str, str]]:
         tr("Polymer"): polymers,
         tr("Length"): {key.upper(): label for key, label in zip(SIZE_CLASSES, sizes)},
         tr("Review"): {
-            "CONFIRMED": tr("confirmed"),
-            "UNREVIEWED": tr("unreviewed"),
+            "CONFIRMED": term("confirmed"),
+            "UNREVIEWED": term("unreviewed"),
             "NEEDS_LOOK": tr("of these, needing a look"),
+        },
+        tr("Cleanup"): {
+            "COLLECTED": term("collected"),
+            "REMAINING": tr("remaining"),
+            "NOT_FOUND": tr("of these, not found"),
+            "INACCESSIBLE": tr("of these, inaccessible"),
         },
     }
 

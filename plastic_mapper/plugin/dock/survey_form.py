@@ -14,7 +14,7 @@ from qgis.PyQt.QtWidgets import QApplication, QComboBox, QFormLayout, QLineEdit,
 from plastic_mapper.plugin.dock.widgets import layer_box, set_row_visible
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
-from plastic_mapper.plugin.processing.map import file_name
+from plastic_mapper.plugin.processing.polygons import file_name
 
 EVERYTHING, VISIBLE_EXTENT, AREA_LAYER = range(3)
 _FOLDER_SETTING = "plastic_mapper/survey_folder"

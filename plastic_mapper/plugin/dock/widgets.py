@@ -4,11 +4,23 @@ from __future__ import annotations
 
 import html
 from collections.abc import Sequence
+from pathlib import Path
 
-from qgis.core import Qgis, QgsMapLayer, QgsMapLayerProxyModel, QgsRectangle
-from qgis.gui import QgisInterface, QgsMapLayerComboBox
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLabel, QSizePolicy, QWidget
+from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsMapLayerProxyModel, QgsRectangle
+from qgis.gui import QgisInterface, QgsDoubleSpinBox, QgsMapLayerComboBox
+from qgis.PyQt.QtCore import Qt, QUrl
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QGroupBox,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from plastic_mapper.plugin.i18n import tr
 
@@ -60,3 +72,39 @@ def zoom_to(iface: QgisInterface, layers: list[QgsMapLayer]) -> None:
             canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
         )
     canvas.zoomToFeatureExtent(extent)
+
+
+def group(title: str, *widgets: QWidget) -> QGroupBox:
+    box = QGroupBox(title)
+    layout = QVBoxLayout(box)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return box
+
+
+def row(*widgets: QWidget) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    for widget in widgets:
+        layout.addWidget(widget, 1)
+    return layout
+
+
+def icon_button(icon: str, text: str, *, checkable: bool = False) -> QPushButton:
+    """With an icon of QGIS's own theme."""
+    return QPushButton(QgsApplication.getThemeIcon(f"/{icon}.svg"), text, checkable=checkable)
+
+
+def number_box(
+    maximum: float, decimals: int, step: float, when_unset: str, unit: str = ""
+) -> QgsDoubleSpinBox:
+    box = QgsDoubleSpinBox()
+    box.setDecimals(decimals)
+    box.setRange(0, maximum)
+    box.setSingleStep(step)
+    box.setSuffix(unit)
+    box.setClearValue(0, when_unset)
+    return box
+
+
+def show_file(path: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))

@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingParameterDefinition
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterNumber,
+)
 from qgis.PyQt.QtGui import QIcon
 
 from plastic_mapper.plugin.icons import plugin_icon
@@ -23,6 +28,18 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
     def add_advanced(self, parameter: QgsProcessingParameterDefinition) -> None:
         parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
         self.addParameter(parameter)
+
+    def add_number(self, name: str, label: str, **limits: float) -> None:
+        decimal = QgsProcessingParameterNumber.Type.Double
+        self.add_advanced(
+            QgsProcessingParameterNumber(name, label, decimal, optional=True, minValue=0, **limits)
+        )
+
+    def number(
+        self, parameters: Parameters, name: str, context: QgsProcessingContext
+    ) -> float | None:
+        is_set = parameters.get(name) not in (None, "")
+        return self.parameterAsDouble(parameters, name, context) if is_set else None
 
 
 def command_line(command: str, options: Mapping[str, object], *inputs: str) -> list[str]:

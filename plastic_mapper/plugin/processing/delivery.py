@@ -10,7 +10,6 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingParameterFile,
     QgsProcessingParameterMultipleLayers,
-    QgsProcessingParameterNumber,
     QgsProcessingParameterString,
     QgsProcessingUtils,
 )
@@ -50,18 +49,6 @@ class DeliveryAlgorithm(EngineAlgorithm):
         ):
             self.add_advanced(QgsProcessingParameterFile(name, label, optional=True))
         self.add_number("PIXEL_SIZE", tr("Pixel size in metres, if not georeferenced"))
-
-    def add_number(self, name: str, label: str, **limits: float) -> None:
-        decimal = QgsProcessingParameterNumber.Type.Double
-        self.add_advanced(
-            QgsProcessingParameterNumber(name, label, decimal, optional=True, minValue=0, **limits)
-        )
-
-    def number(
-        self, parameters: Parameters, name: str, context: QgsProcessingContext
-    ) -> float | None:
-        is_set = parameters.get(name) not in (None, "")
-        return self.parameterAsDouble(parameters, name, context) if is_set else None
 
     def prepareAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
     QgsProcessingContext,
-    QgsProcessingFeedback,
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterCrs,
     QgsProcessingParameterFileDestination,
 )
 
-from plastic_mapper.plugin.engine_process import run_engine
 from plastic_mapper.plugin.i18n import tr
-from plastic_mapper.plugin.processing.algorithm import EngineAlgorithm, Parameters, command_line
-from plastic_mapper.plugin.processing.stats import survey_parameter
+from plastic_mapper.plugin.processing.algorithm import Parameters
+from plastic_mapper.plugin.processing.selection import SelectingAlgorithm
 
 
-def shapefile_filter() -> str:
-    return tr("Shapefile (*.shp)")
+def export_formats() -> dict[str, str]:
+    """The ending for each filter of a file dialog."""
+    names = {
+        ".shp": tr("Shapefile"),
+        ".shp.zip": tr("Zipped shapefile"),
+        ".gpkg": tr("GeoPackage, for QGIS and QField"),
+        ".geojson": tr("GeoJSON"),
+        ".gpx": tr("GPX waypoints"),
+        ".kmz": tr("KMZ, for Google Earth"),
+        ".csv": tr("CSV, for Excel"),
+    }
+    return {f"{name} (*{ending})": ending for ending, name in names.items()}
 
 
-class ExportItems(EngineAlgorithm):
+class ExportItems(SelectingAlgorithm):
     def name(self) -> str:
         return "export"
 
@@ -29,27 +39,27 @@ class ExportItems(EngineAlgorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Writes a survey's items as a shapefile, each with its polymer, size, latitude and "
-            "longitude. Rejected items are left out."
+            "Writes a survey's items, each with its polymer, size, latitude and longitude. The "
+            "file's ending gives the format. Rejected items are left out."
         )
 
-    def initAlgorithm(self, config: Parameters | None = None) -> None:
-        self.addParameter(survey_parameter())
-        self.addParameter(
-            QgsProcessingParameterBoolean("OVERWRITE", tr("Replace the file if it exists"), False)
-        )
-        self.addParameter(
-            QgsProcessingParameterFileDestination("OUTPUT", tr("Shapefile"), shapefile_filter())
-        )
+    def add_parameters(self) -> None:
+        self.add_selection()
+        formats = ";;".join(export_formats())
+        for parameter in (
+            QgsProcessingParameterCrs("CRS", tr("CRS (the survey's if empty)"), optional=True),
+            QgsProcessingParameterBoolean("OVERWRITE", tr("Replace the file if it exists"), False),
+            QgsProcessingParameterFileDestination("OUTPUT", tr("File"), formats),
+        ):
+            self.addParameter(parameter)
         self.addOutput(QgsProcessingOutputNumber("ITEMS", tr("Items")))
+        self.addOutput(QgsProcessingOutputNumber("PLASTIC_M2", tr("Plastic (m²)")))
 
-    def processAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> Parameters:
-        options = {
+    def options(self, parameters: Parameters, context: QgsProcessingContext) -> dict[str, object]:
+        crs = self.parameterAsCrs(parameters, "CRS", context)
+        return {
+            **self.selection(parameters, context),
             "out": self.parameterAsFileOutput(parameters, "OUTPUT", context),
+            "crs": crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED),
             "overwrite": self.parameterAsBoolean(parameters, "OVERWRITE", context),
         }
-        survey = self.parameterAsFile(parameters, "SURVEY", context)
-        result = run_engine(command_line("export", options, survey), feedback).result
-        return {"OUTPUT": result["file"], "ITEMS": result["items"]} if result else {}

@@ -8,6 +8,9 @@ from plastic_mapper.plugin.icons import plugin_icon
 from plastic_mapper.plugin.processing.check import CheckDelivery
 from plastic_mapper.plugin.processing.export import ExportItems
 from plastic_mapper.plugin.processing.map import MapPlastic
+from plastic_mapper.plugin.processing.pack import MakePack, PrintSheets
+from plastic_mapper.plugin.processing.returns import TakeReturns
+from plastic_mapper.plugin.processing.shift import ShiftSurvey
 from plastic_mapper.plugin.processing.stats import SurveyStatistics
 
 PROVIDER_ID = "plasticmapper"
@@ -24,5 +27,14 @@ class Provider(QgsProcessingProvider):
         return plugin_icon()
 
     def loadAlgorithms(self) -> None:
-        for algorithm in CheckDelivery, MapPlastic, SurveyStatistics, ExportItems:
+        for algorithm in (
+            CheckDelivery,
+            MapPlastic,
+            SurveyStatistics,
+            ShiftSurvey,
+            ExportItems,
+            MakePack,
+            PrintSheets,
+            TakeReturns,
+        ):
             self.addAlgorithm(algorithm())

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from qgis.core import (
     QgsProcessingContext,
-    QgsProcessingFeedback,
     QgsProcessingOutputNumber,
-    QgsProcessingParameterFile,
+    QgsProcessingParameterBoolean,
 )
 
-from plastic_mapper.plugin.engine_process import run_engine
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import (
     EngineAlgorithm,
     Parameters,
-    as_outputs,
-    command_line,
 )
+from plastic_mapper.plugin.processing.survey_algorithm import SurveyAlgorithm
 
 
 def total_labels() -> dict[str, str]:
@@ -35,13 +32,9 @@ def add_total_outputs(algorithm: EngineAlgorithm) -> None:
         algorithm.addOutput(QgsProcessingOutputNumber(name, label))
 
 
-def survey_parameter() -> QgsProcessingParameterFile:
-    return QgsProcessingParameterFile(
-        "SURVEY", tr("Survey folder"), QgsProcessingParameterFile.Behavior.Folder
-    )
+class SurveyStatistics(SurveyAlgorithm):
+    needs_saved_edits = False
 
-
-class SurveyStatistics(EngineAlgorithm):
     def name(self) -> str:
         return "stats"
 
@@ -54,12 +47,10 @@ class SurveyStatistics(EngineAlgorithm):
             "density, in all, by polymer and by size. Rejected items are left out."
         )
 
-    def initAlgorithm(self, config: Parameters | None = None) -> None:
-        self.addParameter(survey_parameter())
+    def add_parameters(self) -> None:
+        label = tr("Also store the sizes of drawn and edited items")
+        self.add_advanced(QgsProcessingParameterBoolean("REFRESH", label, False))
         add_total_outputs(self)
 
-    def processAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> Parameters:
-        survey = self.parameterAsFile(parameters, "SURVEY", context)
-        return as_outputs(run_engine(command_line("stats", {}, survey), feedback).result)
+    def options(self, parameters: Parameters, context: QgsProcessingContext) -> dict[str, object]:
+        return {"refresh": self.parameterAsBoolean(parameters, "REFRESH", context)}

@@ -1,0 +1,1 @@
+"""Sending a crew out, and taking its results back."""

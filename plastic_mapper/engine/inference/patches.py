@@ -1,0 +1,86 @@
+"""The parts of a tile that the U-Net must see, packed side by side to be run in one go."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby
+from operator import attrgetter, itemgetter
+
+import numpy as np
+
+from plastic_mapper.engine.arrays import Mask
+from plastic_mapper.engine.inference.tiling import Box, rounded_up
+
+# A convolution is compiled for each shape that it meets, so sheets come in few sizes.
+_SHEET_STEP = 32
+
+
+@dataclass(frozen=True)
+class Sheet:
+    box: Box
+    places: list[tuple[Box, Box]]
+    """Each patch, and the place on the sheet of the patch with its margin."""
+
+
+def boxes_around(cells: Mask, cell: int, margin: int) -> list[Box]:
+    """A box in pixels for each clump of true cells, or one for all if that is less work."""
+    rows, edges = np.nonzero(np.diff(cells, prepend=False, append=False))
+    runs = zip(rows[::2].tolist(), edges[::2].tolist(), edges[1::2].tolist(), strict=True)
+    boxes: list[Box] = []
+    growing: list[Box] = []
+    for row, own in groupby(runs, key=itemgetter(0)):
+        top = row * cell
+        boxes += [box for box in growing if box.bottom < top]
+        pieces = [box for box in growing if box.bottom >= top]
+        pieces += [Box(top, start * cell, top + cell, stop * cell) for _, start, stop in own]
+        growing = []
+        for box in sorted(pieces, key=attrgetter("left")):
+            touches = growing and box.left <= growing[-1].right
+            growing.append(growing.pop().joined(box) if touches else box)
+    boxes += growing
+    if len(boxes) < 2:
+        return boxes
+
+    def work(box: Box) -> int:
+        return (box.shape[0] + 2 * margin) * (box.shape[1] + 2 * margin)
+
+    whole = reduce(Box.joined, boxes)
+    return boxes if sum(map(work, boxes)) < work(whole) else [whole]
+
+
+def cut_up(boxes: Iterable[Box], side: int, grid: int) -> list[Box]:
+    """Even pieces of at most `side` pixels. The boxes start on the grid, and so do the pieces."""
+
+    def spans(low: int, high: int) -> list[tuple[int, int]]:
+        pieces = -(-(high - low) // side)
+        step = rounded_up(-(-(high - low) // pieces), grid)
+        return [(start, min(start + step, high)) for start in range(low, high, step)]
+
+    return [
+        Box(top, left, bottom, right)
+        for box in boxes
+        for top, bottom in spans(box.top, box.bottom)
+        for left, right in spans(box.left, box.right)
+    ]
+
+
+def pack(patches: Sequence[Box], margin: int, side: int, grid: int) -> Iterator[Sheet]:
+    """Sheets of at most `side` pixels each way, filled shelf by shelf, tallest patches first."""
+    places: list[tuple[Box, Box]] = []
+    top = left = bottom = 0
+    for patch in sorted(patches, key=lambda patch: patch.shape, reverse=True):
+        height, width = (rounded_up(length + 2 * margin, grid) for length in patch.shape)
+        if left + width > side:
+            top, left = bottom, 0
+        if top + height > side:
+            yield _sheet(places)
+            places, top, left, bottom = [], 0, 0, 0
+        places.append((patch, Box(top, left, top + height, left + width)))
+        left, bottom = left + width, max(bottom, top + height)
+    if places:
+        yield _sheet(places)
+
+
+def _sheet(places: list[tuple[Box, Box]]) -> Sheet:
+    bottom, right = (max(getattr(at, side) for _, at in places) for side in ("bottom", "right"))
+    return Sheet(Box(0, 0, rounded_up(bottom, _SHEET_STEP), rounded_up(right, _SHEET_STEP)), places)

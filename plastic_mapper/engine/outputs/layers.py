@@ -1,0 +1,79 @@
+"""Features on their way into a file."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from plastic_mapper.engine.arrays import Array, Floats
+from plastic_mapper.engine.georeferencing import WGS84, reproject
+from plastic_mapper.engine.surveys.survey import Survey
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    kind: str
+    """The type of its geometries, as GDAL names it."""
+    geometries: Array
+    fields: dict[str, Array]
+    """The first names each feature."""
+    crs: str | None
+
+    def __len__(self) -> int:
+        return len(self.geometries)
+
+    def __getitem__(self, rows: Array) -> "Layer":
+        fields = {name: values[rows] for name, values in self.fields.items()}
+        return replace(self, geometries=self.geometries[rows], fields=fields)
+
+    @cached_property
+    def points(self) -> Array:
+        """A point on each feature, as a centroid can miss a curved rope."""
+        return shapely.point_on_surface(self.geometries)
+
+    def with_fields(self, **fields: Array | str | None) -> "Layer":
+        """A single value is given to every feature."""
+        columns = {
+            name: values if isinstance(values, np.ndarray) else np.full(len(self), values, object)
+            for name, values in fields.items()
+        }
+        return replace(self, fields=self.fields | columns)
+
+    def with_places(self) -> "Layer":
+        places = np.full((len(self), 2), np.nan)
+        if self.crs:
+            places = coordinates(reproject(self.points, self.crs, WGS84)).round(8)
+        return self.with_fields(latitude=places[:, 1], longitude=places[:, 0])
+
+    def in_crs(self, crs: str) -> "Layer":
+        return replace(self, geometries=reproject(self.geometries, self.crs or crs, crs), crs=crs)
+
+
+def coordinates(points: Array) -> Floats:
+    """(points, 2), with NaN for those that are empty."""
+    return shapely.bounds(points)[:, :2]
+
+
+def items_of(survey: Survey) -> Layer:
+    """The items that count, measured as they are now."""
+    record, ruler, items = survey.record, survey.ruler, survey.counted_items()
+    outlines = items.outlines()
+    fields = {
+        "item_id": items["item_id"],
+        "polymer": items.polymers(),
+        "area_m2": ruler.areas(outlines),
+        "length_m": ruler.lengths(outlines),
+        "confidence": items["confidence"].astype(float),
+        "needs_look": items["needs_look"].astype(bool).astype("int32"),
+        "origin": items["origin"],
+        "status": np.where(items["status"] == "confirmed", "confirmed", "unreviewed").astype(
+            object
+        ),
+        "outcome": items["outcome"],
+        "outcome_date": items["outcome_date"].astype("datetime64[D]"),
+        "note": items["note"],
+    }
+    layer = Layer("items", "MultiPolygon", outlines, fields, ruler.crs)
+    return layer.with_fields(survey=record["name"], survey_id=survey.code, date=record["date"])
