@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from plastic_mapper.engine.inference.devices import choose_device, device_name, tile_workers
-from plastic_mapper.engine.inference.prediction import Predictor, Preparation
+from plastic_mapper.engine.inference.prediction import Predictor
+from plastic_mapper.engine.inference.runners import Preparation
 from plastic_mapper.engine.inference.tiling import Box
 from plastic_mapper.engine.networks.card import SHIPPED_MODEL, read_card
 from plastic_mapper.engine.networks.model import Model
@@ -48,7 +49,7 @@ def baseline():
 def through_the_engine(model, device):
     """On every pixel: without the screen, whose gain depends on the scene."""
     ones = np.ones(BANDS)
-    preparation = Preparation(np.eye(BANDS) / LEVEL, 0 * ones, ones, LEVEL * ones, noise=0)
+    preparation = Preparation(np.eye(BANDS) / LEVEL, 0 * ones, ones, LEVEL * ones)
     predictor = Predictor(replace(model, screen=None), preparation, device)
     side, tiles = (512, 2) if device.type == "cpu" else (1024, 24)
     stored = np.random.default_rng(0).normal(LEVEL, 20, (BANDS, side, side)).astype("uint16")

@@ -39,14 +39,13 @@ def test_the_short_cuts_lose_no_clear_item_and_hardly_move_the_area(condition, m
     for scene in range(6):
         trials.fly(cube := tmp_path / f"{scene}.tif", CONDITIONS[condition], (11, scene))
         exact, fast = (read_layer(mapped(cube, exact=each)[0]) for each in (True, False))
-        # One pixel less takes an item of the smallest size off the list.
-        is_clear = (exact["confidence"] >= 0.9) & (exact["area_m2"] > 4.5 * 0.04**2)
+        is_clear = exact["confidence"] >= 0.9
         found = shapely.intersects(exact["outline"][is_clear, None], fast["outline"])
         assert found.any(axis=1).all()
         areas += exact["area_m2"].sum(), fast["area_m2"].sum()
         clear += is_clear.sum()
     assert clear
-    assert areas[1] == pytest.approx(areas[0], rel=0.02 if condition == "2px" else 0.005)
+    assert areas[1] == pytest.approx(areas[0], rel=0.005)
 
 
 def test_the_screen_spares_the_network_most_of_a_beach(mapped, monkeypatch):
@@ -70,17 +69,17 @@ def test_a_full_gpu_means_smaller_sheets_then_the_cpu(room, warnings, beach, map
     """The CPU stands in for a GPU with room for so many pixels."""
 
     class SmallGpu:
-        def __init__(self, model, preparation, device, exact):
+        def __init__(self, model, preparation, device):
             self.device = device
-            self.real = runner(model, preparation, torch.device("cpu"), exact)
+            self.real = runner(model, preparation, torch.device("cpu"))
 
-        def run(self, values, missing):
+        def run(self, values, missing, exact):
             if self.device.type != "cpu" and missing.numel() > room:
                 raise torch.OutOfMemoryError
-            return self.real.run(values, missing)
+            return self.real.run(values, missing, exact)
 
-    runner, (_, expected), reporter = prediction._Runner, mapped(beach, exact=True), Warnings()
-    monkeypatch.setattr(prediction, "_Runner", SmallGpu)
+    runner, (_, expected), reporter = prediction.Runner, mapped(beach, exact=True), Warnings()
+    monkeypatch.setattr(prediction, "Runner", SmallGpu)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     _, totals = mapped(beach, exact=True, device="mps", reporter=reporter)
     assert (totals["items"], totals["plastic_m2"]) == (expected["items"], expected["plastic_m2"])

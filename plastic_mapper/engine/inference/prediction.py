@@ -1,49 +1,34 @@
 """Running a model over stored values, on any device."""
 
-from collections.abc import Callable
-from copy import deepcopy
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 
 from plastic_mapper.engine.arrays import Array, Floats, Mask
 from plastic_mapper.engine.inference import patches
-from plastic_mapper.engine.inference.devices import fast_precision, own_stream
+from plastic_mapper.engine.inference.runners import Preparation, Runner, Screener
 from plastic_mapper.engine.inference.tiling import Box, rounded_up
 from plastic_mapper.engine.networks.model import Model
-from plastic_mapper.engine.networks.outputs import ON_PLASTIC, plastic_probability
-from plastic_mapper.engine.networks.screen import CELL, Screen
+from plastic_mapper.engine.networks.outputs import ON_PLASTIC
+from plastic_mapper.engine.networks.screen import CELL
 
-# So many spectra stay in a CPU's cache from the stored values to their projection.
-_CACHED_PIXELS = 8192
-# The ground that a screened network is shown around a patch, in place of its whole reach.
-_SHORT_MARGIN = 8
-# In the screen's log odds.
-_DOUBT_FROM = -1.0
-# With more noise the network leans on all its reach, and finds items that the screen barely sees.
-_QUIET = 0.02
-_NOISY_DOUBT_FROM = -2.0
-_CPU_SHEET_SIDE = 288
-_GPU_SHEET_SIDE = 1280
-_MIN_PATCH_SIDE = 64
 MIN_SCREENED_THRESHOLD = 0.25
 """The screen lets through what the network gives this probability, and may drop what is lower."""
 
-
-@dataclass(frozen=True)
-class Preparation:
-    """Resampling, dark offset and division by the ground, as `weights @ stored + offsets`."""
-
-    weights: Floats
-    offsets: Floats
-    ground: Floats
-    typical: Floats
-    """Any stored spectrum of the scene. Differences from it lose little in half precision."""
-    noise: float
-    """Of one band of one pixel, as a share of the usual ground."""
+# The ground that a screened network is shown around a patch, in place of its whole reach.
+_SHORT_MARGIN = 8
+# Log odds below which a find leans on the far surroundings, and so gets a second look.
+_SURE = 2.0
+# One pixel more or less decides whether so small a find is an item, so it gets one too.
+_SMALL_FIND_PIXELS = 10
+_FEWEST_PIXELS = 3
+_CPU_SHEET_SIDE = 288
+_GPU_SHEET_SIDE = 1280
+_MIN_PATCH_SIDE = 64
 
 
 @dataclass(frozen=True)
@@ -54,91 +39,6 @@ class Prediction:
     """(rows, columns, outputs), to be read only where `probability` is above 0."""
     brightness: Floats
     """(rows, columns): 1 is the scene's usual ground."""
-
-
-class _Runner:
-    """A model and a cube's preparation on one device."""
-
-    def __init__(
-        self, model: Model, preparation: Preparation, device: torch.device, exact: bool
-    ) -> None:
-        self.device, self._exact = device, exact
-        self._network = deepcopy(model.network)
-        self._network.fuse()
-        self._network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        shares = preparation.ground / preparation.ground.sum()
-        # The last column gives the brightness.
-        columns = np.c_[np.eye(len(shares)), shares]
-        self._weights, self._offsets = (
-            torch.tensor(each @ columns, dtype=torch.float32, device=device)
-            for each in (preparation.weights.T, preparation.offsets)
-        )
-
-    def run(self, values: Tensor, missing: Tensor) -> Floats:
-        """(rows, columns, 2 + outputs): brightness, probability and logits."""
-        with own_stream(self.device):
-            ratios, brightness = self._prepared(
-                *(each.to(self.device, non_blocking=True) for each in (values, missing))
-            )
-            with fast_precision(self.device, enabled=not self._exact):
-                logits = self._network(ratios[None])[0].float()
-            summary = torch.stack([brightness, plastic_probability(logits)], dim=2)
-            return torch.cat([summary, logits], dim=2).cpu().numpy()
-
-    def _prepared(self, values: Tensor, missing: Tensor) -> tuple[Tensor, Tensor]:
-        spectra, gaps = values.flatten(1).T, missing.view(-1, 1)
-        ratios = self._weights.new_empty(len(spectra), len(self._offsets) - 1)
-        brightness = self._weights.new_empty(len(spectra))
-        step = _CACHED_PIXELS // 4 if values.is_cpu else len(spectra)
-        for part in (slice(start, start + step) for start in range(0, len(spectra), step)):
-            both = (spectra[part].float() @ self._weights).add_(self._offsets)
-            both.masked_fill_(gaps[part], 1)
-            ratios[part], brightness[part] = both[:, :-1], both[:, -1]
-        return ratios.unflatten(0, missing.shape), brightness.view(missing.shape)
-
-
-class _Screener:
-    """A screen with a cube's preparation folded into its first step."""
-
-    def __init__(self, screen: Screen, preparation: Preparation) -> None:
-        self._screen = deepcopy(screen).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._doubt_from = _DOUBT_FROM if preparation.noise < _QUIET else _NOISY_DOUBT_FROM
-        shares = torch.tensor(preparation.ground / preparation.ground.sum())
-        projection = screen.projection(shares).detach().double().numpy()
-        typical_ratios = preparation.weights @ preparation.typical + preparation.offsets
-        self._typical = torch.tensor(preparation.typical, dtype=torch.float32)[:, None, None]
-        self._weights, self._offsets = (
-            torch.tensor(projection @ each, dtype=torch.float32)
-            for each in (preparation.weights, typical_ratios - 1)
-        )
-
-    def run(self, stored: Array, missing: Mask, brightness: Floats) -> Mask:
-        """The cells that are in doubt. It fills in each pixel's `brightness` on the way."""
-        rows, columns = missing.shape
-        step = max(_CACHED_PIXELS // columns, 1)
-        band = rounded_up(4 * step, CELL)
-        scratch = np.empty((len(stored), step, columns), np.float32)
-        looks = []
-        with fast_precision(torch.device("cpu")):
-            for part in (slice(top, top + band) for top in range(0, rows, band)):
-                pieces = np.split(stored[:, part], range(step, len(missing[part]), step), axis=1)
-                projected = torch.cat([self._project(each, scratch) for each in pieces])
-                projected = projected.view(*missing[part].shape, -1)
-                if missing[part].any():
-                    projected[torch.from_numpy(missing[part])] = 0
-                np.add(projected[..., 0].float().numpy(), 1, out=brightness[part])
-                looks.append(self._screen.look_closely(projected[None]))
-            doubt = self._screen.doubt(
-                *(torch.cat(each, dim=2) for each in zip(*looks, strict=True))
-            )
-        # Written so that a NaN counts as doubt.
-        return ~(doubt[0] < self._doubt_from).numpy()
-
-    def _project(self, stored: Array, scratch: Floats) -> Tensor:
-        values = scratch[:, : stored.shape[1]]
-        np.copyto(values, stored)
-        differences = torch.from_numpy(values).sub_(self._typical).flatten(1)
-        return functional.linear(differences.T, self._weights, self._offsets)
 
 
 class Predictor:
@@ -158,13 +58,13 @@ class Predictor:
         warn: Callable[[str], None] = lambda message: None,
     ) -> None:
         self._model, self._preparation, self._exact, self._warn = model, preparation, exact, warn
-        network, self._screener = model.network, None
-        self.grid = max(network.stride, CELL)
-        self.margin = rounded_up(network.reach, self.grid)
-        """How far around a pixel its surroundings are looked at."""
+        self.grid = max(model.network.stride, CELL)
+        self._reach = rounded_up(model.network.reach, self.grid)
+        self._screener = None
         if model.screen and device.type == "cpu" and not exact:
-            self._screener = _Screener(model.screen, preparation)
-            self.margin = _SHORT_MARGIN if preparation.noise < _QUIET else self.margin
+            self._screener = Screener(model.screen, preparation)
+        self.margin = rounded_up(_SHORT_MARGIN, self.grid) if self._screener else self._reach
+        """How much a tile must have around it."""
         self._move_to(device)
 
     @torch.inference_mode()
@@ -178,63 +78,95 @@ class Predictor:
             np.empty((*missing.shape, self._model.network.head.out_channels), np.float32),
             np.ones(missing.shape, np.float32),
         )
-        boxes = [wanted]
-        if self._screener:
-            doubtful = self._screener.run(stored, missing, prediction.brightness)
-            around = patches.boxes_around(doubtful, CELL, self.margin)
-            boxes = [box.grown(0, wanted) for box in around if box.overlaps(wanted)]
+
+        def around(cells: Mask, margin: int) -> list[Box]:
+            boxes = patches.boxes_around(cells, CELL, margin)
+            return [
+                box.on_grid(self.grid).grown(0, wanted) for box in boxes if box.overlaps(wanted)
+            ]
+
+        work = _Work(stored, missing, prediction)
+        if self._screener is None:
+            self._run(work, [wanted], self.margin, self._exact)
+            return prediction
+        doubtful = self._screener.run(stored, missing, prediction.brightness)
+        self._run(work, around(doubtful, self.margin), self.margin, exact=False)
+        self._run(work, around(_close_calls(prediction), self._reach), self._reach, exact=True)
+        return prediction
+
+    def _run(self, work: "_Work", boxes: Sequence[Box], margin: int, exact: bool) -> None:
         while True:
             runner, side = self._runner, self._sheet_side
             try:
-                pieces = patches.cut_up(boxes, side - 2 * self.margin, self.grid)
-                for sheet in patches.pack(pieces, self.margin, side, self.grid):
-                    self._predict_sheet(runner, sheet, stored, missing, prediction)
-                return prediction
+                pieces = patches.cut_up(boxes, side - 2 * margin, self.grid)
+                for sheet in patches.pack(pieces, margin, side, self.grid):
+                    work.run_sheet(runner, sheet, margin, exact)
+                return
             except torch.OutOfMemoryError:
                 if runner.device.type == "cpu":
                     raise
                 self._make_room(runner, side)
 
-    def _predict_sheet(
-        self, runner: _Runner, sheet: patches.Sheet, stored: Array, missing: Mask, into: Prediction
-    ) -> None:
-        whole, is_pinned = Box(0, 0, *missing.shape), runner.device.type == "cuda"
-        dtype = torch.from_numpy(np.zeros(0, stored.dtype)).dtype
-        values = torch.empty(len(stored), *sheet.box.shape, dtype=dtype, pin_memory=is_pinned)
-        blank = torch.ones(sheet.box.shape, dtype=torch.bool, pin_memory=is_pinned)
-        moves = [
-            (patch, place.top + self.margin - patch.top, place.left + self.margin - patch.left)
-            for patch, place in sheet.places
-        ]
-        for patch, down, right in moves:
-            seen = patch.grown(self.margin, whole)
-            source, target = seen.within(whole), seen.moved(down, right).within(sheet.box)
-            values.numpy()[:, *target] = stored[:, *source]
-            blank.numpy()[target] = missing[source]
-        results = runner.run(values, blank)
-        for patch, down, right in moves:
-            result, target = (
-                results[patch.moved(down, right).within(sheet.box)],
-                patch.within(whole),
-            )
-            into.brightness[target], into.probability[target] = result[..., 0], result[..., 1]
-            into.logits[target] = result[..., 2:]
-
     def _move_to(self, device: torch.device) -> None:
         side = _CPU_SHEET_SIDE if device.type == "cpu" else _GPU_SHEET_SIDE
-        self._sheet_side = max(side, 2 * self.margin + _MIN_PATCH_SIDE)
-        self._runner = _Runner(self._model, self._preparation, device, self._exact)
+        self._sheet_side = max(side, 2 * self._reach + _MIN_PATCH_SIDE)
+        self._runner = Runner(self._model, self._preparation, device)
 
-    def _make_room(self, failed: _Runner, side: int) -> None:
+    def _make_room(self, failed: Runner, side: int) -> None:
         """Smaller sheets, then the CPU. Another thread may have seen to it already."""
         if (failed, side) != (self._runner, self._sheet_side):
             return
         smaller = side // 2 // self.grid * self.grid
-        if smaller >= 2 * self.margin + _MIN_PATCH_SIDE:
+        if smaller >= 2 * self._reach + _MIN_PATCH_SIDE:
             self._sheet_side = smaller
         else:
             self._move_to(torch.device("cpu"))
             self._warn("The GPU ran out of memory, so the CPU does the rest, which takes longer.")
+
+
+@dataclass(frozen=True)
+class _Work:
+    stored: Array
+    missing: Mask
+    prediction: Prediction
+
+    def run_sheet(self, runner: Runner, sheet: patches.Sheet, margin: int, exact: bool) -> None:
+        """The cube's own integers go to the device, through pinned memory if it is a CUDA one."""
+        whole, is_pinned = Box(0, 0, *self.missing.shape), runner.device.type == "cuda"
+        dtype = torch.from_numpy(np.zeros(0, self.stored.dtype)).dtype
+        values = torch.empty(len(self.stored), *sheet.box.shape, dtype=dtype, pin_memory=is_pinned)
+        blank = torch.ones(sheet.box.shape, dtype=torch.bool, pin_memory=is_pinned)
+        moves = [
+            (patch, (place.top + margin - patch.top, place.left + margin - patch.left))
+            for patch, place in sheet.places
+        ]
+        for patch, move in moves:
+            seen = patch.grown(margin, whole)
+            source, target = seen.within(whole), seen.moved(*move).within(sheet.box)
+            values.numpy()[:, *target] = self.stored[:, *source]
+            blank.numpy()[target] = self.missing[source]
+        results, into = runner.run(values, blank, exact), self.prediction
+        for patch, move in moves:
+            result, target = results[patch.moved(*move).within(sheet.box)], patch.within(whole)
+            into.brightness[target], into.probability[target] = result[..., 0], result[..., 1]
+            into.logits[target] = result[..., 2:]
+
+
+def _close_calls(prediction: Prediction) -> Mask:
+    """The cells on and around finds that are unsure or very small."""
+    likely = np.flatnonzero(prediction.probability >= MIN_SCREENED_THRESHOLD)
+    rows, columns = np.divmod(likely, prediction.probability.shape[1])
+    is_unsure = prediction.logits[rows, columns, ON_PLASTIC] < _SURE
+    shape = [-(-length // CELL) for length in prediction.probability.shape]
+    cells = rows // CELL * shape[1] + columns // CELL
+    pixels, unsure = (
+        torch.from_numpy(np.bincount(each, minlength=math.prod(shape))).view(1, *shape).float()
+        for each in (cells, cells[is_unsure])
+    )
+    nearby = functional.avg_pool2d(pixels, 3, stride=1, padding=1, divisor_override=1)
+    is_close = (pixels > 0) & (nearby >= _FEWEST_PIXELS)
+    is_close &= (nearby <= _SMALL_FIND_PIXELS) | (2 * unsure > pixels)
+    return functional.max_pool2d(is_close.float(), 3, stride=1, padding=1)[0].bool().numpy()
 
 
 @torch.inference_mode()

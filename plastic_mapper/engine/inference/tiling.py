@@ -40,6 +40,10 @@ class Box:
             max(self.right, other.right),
         )
 
+    def on_grid(self, step: int) -> "Box":
+        """Grown up and to the left, to start on multiples of `step`."""
+        return Box(self.top // step * step, self.left // step * step, self.bottom, self.right)
+
     def moved(self, down: int, right: int) -> "Box":
         return Box(self.top + down, self.left + right, self.bottom + down, self.right + right)
 

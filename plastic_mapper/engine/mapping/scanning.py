@@ -17,11 +17,8 @@ from plastic_mapper.engine.cubes.false_colour import false_colour, paint
 from plastic_mapper.engine.cubes.usability import VOTE_REACH, State, find_faults, judge
 from plastic_mapper.engine.georeferencing import polygonal
 from plastic_mapper.engine.inference.devices import tile_workers, worker_count
-from plastic_mapper.engine.inference.prediction import (
-    MIN_SCREENED_THRESHOLD,
-    Predictor,
-    Preparation,
-)
+from plastic_mapper.engine.inference.prediction import MIN_SCREENED_THRESHOLD, Predictor
+from plastic_mapper.engine.inference.runners import Preparation
 from plastic_mapper.engine.inference.tiling import Box, Tile, TileBuffer, plan_tiles, rounded_up
 from plastic_mapper.engine.mapping.area import Area
 from plastic_mapper.engine.networks.model import Model
@@ -164,7 +161,6 @@ def _preparation(calibration: Calibration) -> Preparation:
         offsets=(bands.offsets - calibration.radiometry.dark) / ground,
         ground=ground,
         typical=calibration.typical,
-        noise=calibration.noise / float(ground.mean()),
     )
 
 
