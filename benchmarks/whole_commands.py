@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 COMMAND = str(Path(sys.executable).with_name("plastic-mapper"))
-RUNS = 3
+RUNS = 2
 
 
 def apart(function, *arguments):
@@ -127,6 +127,14 @@ def main(scratch, names):
     }
     if (scratch / "dump").exists():
         commands["`stats`, the dump"] = COMMAND, "stats", scratch / "dump"
+        for ending in ".shp", ".shp.zip", ".gpkg", ".geojson", ".gpx", ".kmz", ".csv":
+            out = "--out", scratch / f"items{ending}", "--overwrite"
+            commands[f"`export`, the dump as `{ending}`"] = (
+                COMMAND,
+                "export",
+                scratch / "dump",
+                *out,
+            )
     header("Command", "Seconds", "MB")
     for title, command in commands.items():
         seconds, megabytes, _ = timed(*command)

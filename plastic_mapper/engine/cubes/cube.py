@@ -31,6 +31,7 @@ MAX_PIXELS = 5_000_000_000
 MAX_BANDS = 2_500
 NEEDS_SWIR = "Plastic is mapped from a hyperspectral SWIR camera that covers 1000 to 1680 nm"
 _MIN_BANDS = 20
+_TILE_ROWS = 64
 _VALUES_AT_ONCE = 4_000_000
 _DATE_KEYS = ("acquisition date", "acquisition time", "acquisitiondatetime", "start time")
 # Where QGIS draws a raster that has no georeferencing.
@@ -55,6 +56,7 @@ class Cube:
     crs: str | None
     date: datetime.date | None
     raw: RawFile | None
+    has_packed_tiles: bool
 
     @property
     def is_virtual(self) -> bool:
@@ -70,7 +72,10 @@ class Cube:
 
     @contextmanager
     def reader(self) -> Iterator["Reader"]:
-        with open_raster(self.source, self.path) as dataset:
+        # Threads speed up the decoding of large blocks, and slow any other reading up to tenfold.
+        with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS" if self.has_packed_tiles else 1):
+            dataset = open_raster(self.source, self.path)
+        with dataset:
             yield Reader(self.path, dataset, self.raw)
 
 
@@ -151,6 +156,7 @@ def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -
             crs=_earthly_crs(dataset),
             date=_flight_date(dataset, header),
             raw=RawFile.of(path, header, dtype) if dataset.driver == "ENVI" else None,
+            has_packed_tiles=bool(dataset.compression) and dataset.block_shapes[0][0] >= _TILE_ROWS,
         )
 
 

@@ -22,7 +22,6 @@ def gdal_settings() -> rasterio.Env:
         GDAL_CACHEMAX=64 * 2**20,
         GDAL_ERROR_ON_LIBJPEG_WARNING=True,  # or a cut JPEG is filled up with grey
         GDAL_MAX_DATASET_POOL_SIZE=450,
-        GDAL_NUM_THREADS="ALL_CPUS",
     )
 
 

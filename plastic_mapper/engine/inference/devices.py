@@ -12,7 +12,7 @@ from plastic_mapper.engine.errors import InputError
 from plastic_mapper.terms import DEVICES
 
 # Each holds a sheet's activations, so more would not fit in 1 GB.
-_MAX_WORKERS = 6
+_MAX_WORKERS = 4
 
 
 def choose_device(wish: str = "auto") -> torch.device:

@@ -28,7 +28,7 @@ from plastic_mapper.engine.surveys.detections import Coverage, Detections
 from plastic_mapper.engine.surveys.rasters import BLOCK_ROWS, RasterWriter, as_percent
 
 # For the stored values of all the tiles in hand: one for each worker, and one being read.
-_BUFFER_BYTES = 240 * 2**20
+_BUFFER_BYTES = 210 * 2**20
 _TILE_ROWS = 256
 # The arrays that a worker makes grow with a tile's pixels, whatever their bytes in the file.
 _MAX_COLUMNS_IN_HAND = 2**13

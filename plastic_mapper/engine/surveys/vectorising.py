@@ -47,15 +47,14 @@ def find_parts(
     owners = labels[rows, columns][order] - 1
     rows, columns = rows[order] + core[0].start, columns[order] + core[1].start
 
-    def total(values: Array, of: Array = owners) -> Floats:
-        sums = np.zeros((count, *values.shape[1:]))
-        starts = np.flatnonzero(np.diff(of, prepend=-1))
-        sums[of[starts]] = np.add.reduceat(values, starts, dtype=float)
-        return sums
+    def total(values: Array) -> Floats:
+        return np.add.reduceat(values, np.flatnonzero(np.diff(owners, prepend=-1)), dtype=float)
 
     def spectra(rows: Array, columns: Array, of: Array) -> tuple[Floats, Floats]:
         pixels = np.bincount(of, minlength=count).astype(float)
-        means = total(stored[:, rows, columns].T, of) / pixels.clip(min=1)[:, None]
+        # Band by band, as all of a dump's spectra at once would take more memory than the tile.
+        sums = np.array([np.bincount(of, band[rows, columns], count) for band in stored])
+        means = sums.T / pixels.clip(min=1)[:, None]
         return pixels, (to_spectra(means) * pixels[:, None]).astype(np.float32)
 
     # Each plastic pixel samples its own surroundings, so the sum is the same however it is tiled.
