@@ -43,6 +43,8 @@ def show_survey(folder: Path, project: QgsProject) -> QgsVectorLayer:
             raster = QgsRasterLayer(str(folder / cube[column]), name)
             raster.setCustomProperty(_MARK, True)
             _add(raster, parent, project)
+            # It would show through a rejected item, and make that stand out.
+            parent.findLayer(raster).setItemVisibilityChecked(column == "picture_file")
     return items_layer(folder, project)
 
 

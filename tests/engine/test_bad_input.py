@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 from painting import listed, painted
 
-from plastic_mapper.engine.cli import main
+from plastic_mapper.engine.cli.commands import commands
 
 SCENE = painted([("PE", np.s_[5:10, 5:10])])
 
@@ -75,7 +75,7 @@ def test_a_bad_cube(cause, tmp_path):
     cube = CASES[cause](tmp_path / "flight.bil")
     before = set(tmp_path.iterdir())
     run = CliRunner().invoke(
-        main, ["map", str(cube), "--out", str(tmp_path / "new/survey"), "--json"]
+        commands, ["map", str(cube), "--out", str(tmp_path / "new/survey"), "--json"]
     )
     assert run.exit_code == 2, run.exception
     (message,) = run.stderr.splitlines()
@@ -102,7 +102,7 @@ def test_a_bad_cube(cause, tmp_path):
 def test_a_bad_option(option, cause, tmp_path):
     cube = SCENE.geotiff(tmp_path / "a.tif")
     run = CliRunner().invoke(
-        main, ["map", str(cube), f"--out={tmp_path}/s", option.format(cube=cube)]
+        commands, ["map", str(cube), f"--out={tmp_path}/s", option.format(cube=cube)]
     )
     assert run.exit_code == 2, run.exception
     assert cause in run.stderr

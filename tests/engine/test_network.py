@@ -12,6 +12,7 @@ from plastic_mapper.engine.inference.devices import choose_device
 from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS, SHIPPED_MODEL, read_card
 from plastic_mapper.engine.networks.model import Model
 from plastic_mapper.engine.networks.unet import AttentionResUNet
+from plastic_mapper.engine.training import recipe
 
 
 def test_the_papers_widths_give_8_2_million_weights():
@@ -99,10 +100,11 @@ def test_the_gpu_agrees_with_the_cpu(beach, mapped):
     assert gpu["plastic_m2"] == pytest.approx(cpu["plastic_m2"], rel=0.005)
 
 
-def test_training_gives_a_model_that_finds_plastic(tmp_path, mapped):
+def test_training_gives_a_model_that_finds_plastic(tmp_path, mapped, monkeypatch):
+    monkeypatch.setattr(recipe, "_SCREEN_STEPS", 200)
     model = tmp_path / "own.safetensors"
     engine.train(model, steps=250, widths=(8, 8), stem=(24, 8), device="cpu")
-    assert read_card(model).widths == [8, 8]
+    assert (read_card(model).widths, read_card(model).screen) == ([8, 8], 16)
     scene = painted([("PP", np.s_[10:20, 10:20]), ("wood", np.s_[40:50, 10:20])])
     (outline,) = read_layer(mapped(scene, model=model)[0])["outline"]
     assert outline.contains(scene.box(13, 13, 17, 17))

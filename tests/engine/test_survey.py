@@ -1,6 +1,9 @@
+import json
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -198,6 +201,21 @@ def test_a_newer_or_damaged_survey_is_refused(survey, tmp_path):
     (copy / "survey.gpkg").write_text("not a database" * 99)
     with pytest.raises(SurveyError, match="damaged"):
         engine.stats(copy)
+
+
+def test_a_survey_left_in_wal_mode_opens_on_a_read_only_share(survey, tmp_path):
+    with closing(sqlite3.connect(survey / "survey.gpkg")) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
+    share = shutil.move(survey, tmp_path / "100% Łeba?")
+    # Root is bound by a folder's mode only without this capability.
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if as_a_user and subprocess.run([*as_a_user, "true"]).returncode:
+        pytest.skip("root cannot give up its rights here")
+    command = [sys.executable, "-c", "from plastic_mapper.engine.cli import main; main()"]
+    share.chmod(0o555)
+    run = subprocess.run([*as_a_user, *command, "stats", share, "--json"], capture_output=True)
+    share.chmod(0o755)
+    assert json.loads(run.stdout)["items"] == 4
 
 
 def test_refreshing_stores_the_size_of_a_drawn_item(survey):

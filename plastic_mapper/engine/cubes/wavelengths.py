@@ -98,9 +98,9 @@ def as_wavelength_column(column: Floats) -> Floats | None:
     return nanometres if high <= 3 * low else None
 
 
-def _likeness_to_swir(nanometres: Floats) -> tuple[float, float]:
+def _likeness_to_swir(nanometres: Floats) -> tuple[float, bool]:
     share = ((nanometres >= 900) & (nanometres <= 1700)).mean()
-    return float(share), -float(np.nanmedian(nanometres))
+    return float(share), bool(np.nanmedian(nanometres) < 3000)
 
 
 def _declared(dataset: DatasetReader, header: envi.Header) -> Iterator[list[float]]:

@@ -1,11 +1,13 @@
 """GeoPackage layers through sqlite3, because only that can change several in one transaction."""
 
+import os
 import sqlite3
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import shapely
@@ -17,12 +19,17 @@ _LITTLE_ENDIAN_WITH_ENVELOPE = 0b11
 _ENVELOPE_BYTES = (0, 32, 48, 48, 64)
 _EMPTY = 0b10000
 _LOCK_WAIT_S = 15
+_WAL_MODE = b"\x02\x02"
 
 
 @contextmanager
 def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
     """A consistent view of the file. With `write`, all changes are kept, or none."""
-    with closing(sqlite3.connect(path, _LOCK_WAIT_S, isolation_level=None)) as connection:
+    is_frozen = not write and _is_frozen(path)
+    name = f"file:{quote(str(path))}?immutable=1" if is_frozen else path
+    with closing(
+        sqlite3.connect(name, _LOCK_WAIT_S, isolation_level=None, uri=is_frozen)
+    ) as connection:
         connection.row_factory = sqlite3.Row
         # The triggers of the spatial index call these.
         connection.create_function("ST_IsEmpty", 1, lambda blob: blob and bool(blob[3] & _EMPTY))
@@ -31,6 +38,14 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
         with connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield connection
+
+
+def _is_frozen(path: Path) -> bool:
+    """Left in WAL mode, as by a crash of QGIS, in a folder where no such log can be started."""
+    if os.access(path.parent, os.W_OK) or path.with_name(f"{path.name}-wal").exists():
+        return False
+    with path.open("rb") as file:
+        return file.read(20)[18:] == _WAL_MODE
 
 
 def decode(blobs: Sequence[bytes | None]) -> Array:
