@@ -1,5 +1,6 @@
 """These tests run in QGIS's Python, against the real engine in .venv."""
 
+import gc
 import json
 import subprocess
 
@@ -38,6 +39,7 @@ def iface(qgis_app, tmp_path_factory):
     yield interface
     interface.window.close()
     QgsProject.instance().clear()
+    gc.collect()  # a layer that is freed after QGIS has ended crashes the process
 
 
 @pytest.fixture

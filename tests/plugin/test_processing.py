@@ -33,7 +33,7 @@ def test_the_algorithms_chain(survey, cube, tmp_path):
     assert QgsVectorLayer(exported["OUTPUT"]).featureCount() == 12
 
 
-def test_a_pack_goes_out_and_comes_back(survey, tmp_path):
+def test_a_pack_is_printed_once_and_again_if_its_pdf_is_gone(survey, tmp_path):
     folder = survey["OUTPUT"]
     pack = run_algorithm("pack", SURVEY=folder, OUTPUT=str(tmp_path / "pack"), POLYMER=[0])
     assert 0 < pack["ITEMS"] == survey["ITEMS_PE"] < 12
@@ -43,7 +43,10 @@ def test_a_pack_goes_out_and_comes_back(survey, tmp_path):
     Path(pack["PDF"]).unlink()
     assert Path(run_algorithm("sheets", SURVEY=folder, PACK=pack["OUTPUT"])["PDF"]).is_file()
 
-    # As QField does it: the file's own form, in QGIS's core.
+
+def test_a_crew_fills_in_the_form_of_its_geopackage(survey, tmp_path):
+    folder, out = survey["OUTPUT"], str(tmp_path / "pack")
+    pack = run_algorithm("pack", SURVEY=folder, OUTPUT=out, POLYMER=[0], SHEETS=False)
     file = f"{pack['OUTPUT']}/{pack['PACK']}.gpkg"
     stops = QgsVectorLayer(f"{file}|layername=stops")
     outcome = stops.fields().indexOf("outcome")

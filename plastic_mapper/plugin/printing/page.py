@@ -63,10 +63,11 @@ class Page:
         # As a variable, so that nothing in it is taken for an expression.
         QgsExpressionContextUtils.setLayoutItemVariable(label, "text", text)
         label.setText("[% @text %]")
-        font = QFont()
-        font.setPointSizeF(points)
-        font.setBold(bold)
-        label.setFont(font)
+        style = text_format(points, bold=bold)
+        if hasattr(label, "setTextFormat"):  # from QGIS 3.24
+            label.setTextFormat(style)
+        else:
+            label.setFont(style.toQFont())
         label.setHAlign(Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
         self._place(label, place)
 
