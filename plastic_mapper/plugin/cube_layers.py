@@ -10,6 +10,7 @@ from qgis.core import (
     QgsApplication,
     QgsContrastEnhancement,
     QgsMultiBandColorRenderer,
+    QgsProviderRegistry,
     QgsRasterLayer,
     QgsRasterRange,
     QgsTask,
@@ -27,6 +28,9 @@ class OpenCubes(QgsTask):
         super().__init__(tr("Opening cubes"))
         self._cubes = cubes
         self.layers: list[QgsRasterLayer] = []
+        # QGIS caches each CRS as it first meets it, and one met in a task dies with that thread.
+        for raster in {facts["crs"]: facts["raster"] for facts in cubes if facts["crs"]}.values():
+            QgsProviderRegistry.instance().createProvider("gdal", raster)
 
     def run(self) -> bool:
         for facts in self._cubes:

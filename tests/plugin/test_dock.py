@@ -10,7 +10,7 @@ from helpers import engine_pids, layer_named, wait_until
 from osgeo import gdal
 from qgis.core import Qgis, QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsDockWidget
-from qgis.PyQt.QtCore import QDate
+from qgis.PyQt.QtCore import QDate, QThreadPool
 
 from plastic_mapper.plugin.dock.survey_form import AREA_LAYER, VISIBLE_EXTENT
 from plastic_mapper.plugin.engine_environment import PYTHON_VARIABLE, clean_environment
@@ -74,6 +74,16 @@ def test_open_run_and_export(dock, iface, cube, tmp_path):
     wait_until(iface.last_message)
     assert "Exported" in iface.last_message()[1]
     assert QgsVectorLayer(str(tmp_path / "crew.shp")).featureCount() == 12
+
+
+def test_an_opened_cube_keeps_its_crs_when_the_tasks_thread_has_ended(dock, cube, tmp_path):
+    path = copy_of(cube, tmp_path / "in", lambda text: text.replace("33N", "33N as delivered"))
+    dock.mapping.picker.open([str(path)])
+    wait_until(dock.mapping.picker.layers.currentLayer)
+    manager = QgsApplication.taskManager()
+    wait_until(lambda: not manager.countActiveTasks())
+    getattr(manager, "threadPool", QThreadPool.globalInstance)().waitForDone()
+    assert dock.mapping.picker.layers.currentLayer().crs().toWkt()
 
 
 def test_the_statistics_follow_a_saved_edit(dock, cube):

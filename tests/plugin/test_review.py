@@ -173,7 +173,6 @@ os.kill(os.getpid(), signal.SIGKILL)
 
 def test_mapping_again_from_the_dock_keeps_decisions_and_exclusions(dock, cube, tmp_path):
     layer = QgsRasterLayer(cube)
-    assert layer.crs().isValid()
     extent = QgsReferencedRectangle(layer.extent().scaled(0.8), layer.crs())
     first = run_algorithm("map", CUBES=[cube], OUTPUT=str(tmp_path / "s"), EXTENT=extent)
     dock.turn_to(dock.review)

@@ -75,6 +75,7 @@ def _facts(inspected: InspectedCube, model: Model, vrt_folder: Source | None) ->
     facts: Result = {
         "cube": str(cube.path.resolve()),
         "raster": raster,
+        "crs": cube.crs,
         "verdict": str(verdict_of(inspected.findings)),
         "kind": str(calibration.radiometry.kind),
         "mean": calibration.sample.mean,
