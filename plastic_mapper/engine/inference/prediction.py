@@ -133,7 +133,9 @@ class _Work:
     def run_sheet(self, runner: Runner, sheet: patches.Sheet, margin: int, exact: bool) -> None:
         """The cube's own integers go to the device, through pinned memory if it is a CUDA one."""
         whole, is_pinned = Box(0, 0, *self.missing.shape), runner.device.type == "cuda"
-        dtype = torch.from_numpy(np.zeros(0, self.stored.dtype)).dtype
+        # Apple's GPU takes few types, and shares its memory anyway.
+        kind = np.float32 if runner.device.type == "mps" else self.stored.dtype
+        dtype = torch.from_numpy(np.zeros(0, kind)).dtype
         values = torch.empty(len(self.stored), *sheet.box.shape, dtype=dtype, pin_memory=is_pinned)
         blank = torch.ones(sheet.box.shape, dtype=torch.bool, pin_memory=is_pinned)
         moves = [
