@@ -10,7 +10,8 @@ ENGINE := $(BIN)/plastic-mapper
 
 demo: $(ENGINE)
 	$(ENGINE) simulate --out demo/beach.tif --counts --overwrite
-	$(ENGINE) map demo/beach.tif --out demo/survey --name "Simulated beach" --overwrite
+	rm -rf demo/survey
+	$(ENGINE) map demo/beach.tif --out demo/survey --name "Simulated beach"
 
 test: lint test-engine test-plugin
 

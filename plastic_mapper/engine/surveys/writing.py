@@ -74,12 +74,12 @@ def starting_point(folder: Path, crs: str | None, overwrite: bool) -> Start:
     if not overwrite:
         refuse_existing(folder)
     with open_survey(folder) as survey:
-        record, own = survey.record, survey.record["crs"]
+        own, run, *shift = survey.select("SELECT crs, run, shift_x, shift_y FROM survey").rows[0]
         if not (CRS(own).equals(crs, ignore_axis_order=True) if own and crs else own == crs):
             raise SurveyError(
                 folder, "this survey is in another CRS than the cube", "Map into a new folder"
             )
-        return Start(record["run"] + 1, (record["shift_x"], record["shift_y"]))
+        return Start(run + 1, tuple(shift))
 
 
 def write_run(run: Run, staging: Path, folder: Path) -> None:
