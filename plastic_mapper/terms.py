@@ -20,6 +20,9 @@ OUTCOMES = ("collected", "not_found", "not_plastic", "inaccessible")
 COUNTED_STATUSES = ("unreviewed", "confirmed")
 COUNTED_OUTCOMES = ("none", "collected", "not_found", "inaccessible")
 
+# The export formats that know no other CRS.
+WGS84_ENDINGS = (".geojson", ".gpx", ".kmz")
+
 # Where each polymer absorbs within the model's bands, in nanometres.
 ABSORPTION_NM = {
     "PE": (1215,),

@@ -19,7 +19,7 @@ from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import refuse_existing, staged_files
 from plastic_mapper.engine.surveys.statistics import plain_number
 from plastic_mapper.engine.surveys.survey import open_survey
-from plastic_mapper.terms import SURVEY_FILE
+from plastic_mapper.terms import SURVEY_FILE, WGS84_ENDINGS
 
 _WRITERS: dict[str, Callable[[Path, Layer], None]] = {
     ".shp": formats.write_shapefile,
@@ -30,7 +30,6 @@ _WRITERS: dict[str, Callable[[Path, Layer], None]] = {
     ".kmz": write_kmz,
     ".csv": formats.write_csv,
 }
-_ONLY_WGS84 = (".geojson", ".gpx", ".kmz")
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 # These would describe the shapefile that was replaced.
 _OUTDATED_PARTS = (".qix", ".sbn", ".sbx", ".prj")
@@ -52,7 +51,7 @@ def export(
     out, ending = _checked_target(Path(out), overwrite)
     with open_survey(Path(survey)) as opened:
         items, has_scale = items_of(opened), opened.ruler.has_scale
-    if crs or ending in _ONLY_WGS84:
+    if crs or ending in WGS84_ENDINGS:
         require_georeferencing(
             Path(survey), items, "Export a shapefile, GeoPackage or CSV as it is"
         )
@@ -98,7 +97,7 @@ def _reprojected(items: Layer, name: str, ending: str) -> Layer:
         crs = None
     if not crs or not (crs.is_projected or crs.is_geographic):
         raise InputError(f"--crs {name}", "it is no CRS for a map", "Give one such as EPSG:3035")
-    if ending in _ONLY_WGS84:
+    if ending in WGS84_ENDINGS:
         if crs.equals(WGS84, ignore_axis_order=True):
             return items
         raise InputError(f"--crs {name}", f"a {ending} file is always in WGS 84", "Leave it out")

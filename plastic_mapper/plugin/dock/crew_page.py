@@ -26,8 +26,7 @@ from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.processing.export import export_formats
 from plastic_mapper.plugin.processing.returns import returns_filter, returns_summary
 from plastic_mapper.plugin.survey_layers import orthophoto_of
-
-_ALWAYS_WGS84 = (".geojson", ".gpx", ".kmz")
+from plastic_mapper.terms import WGS84_ENDINGS
 
 
 class CrewPage(QWidget):
@@ -69,7 +68,7 @@ class CrewPage(QWidget):
 
     def export(self, path: str, *, overwrite: bool = False) -> None:
         parameters = {**self.selection.parameters(), "OUTPUT": path, "OVERWRITE": overwrite}
-        if self.crs.crs().isValid() and not path.lower().endswith(_ALWAYS_WGS84):
+        if self.crs.crs().isValid() and not path.lower().endswith(WGS84_ENDINGS):
             parameters["CRS"] = self.crs.crs()
         start_on_survey(self._iface, self._survey, "export", parameters, self._exported)
 
