@@ -42,13 +42,15 @@ def polygonal(geometries: Array) -> Array:
     geometries[broken] = shapely.make_valid(
         geometries[broken], method="structure", keep_collapsed=False
     )
-    members, owners = shapely.get_parts(geometries, return_index=True)
+    other = shapely.get_type_id(geometries) != shapely.GeometryType.MULTIPOLYGON
+    members, owners = shapely.get_parts(geometries[other], return_index=True)
     parts, member_of = shapely.get_parts(members, return_index=True)
     is_area = shapely.area(parts) > 0
-    result = np.full(len(geometries), shapely.MultiPolygon())
+    areas = np.full(other.sum(), shapely.MultiPolygon())
     if is_area.any():
-        shapely.multipolygons(parts[is_area], indices=owners[member_of][is_area], out=result)
-    return result
+        shapely.multipolygons(parts[is_area], indices=owners[member_of][is_area], out=areas)
+    geometries[other] = areas
+    return geometries
 
 
 def one_polygonal(geometry: shapely.Geometry) -> shapely.Geometry:

@@ -126,6 +126,7 @@ def map_cubes(
                 },
             )
             write_run(run, staging, folder)
+    del run, coverage  # a dump's outlines would not fit in memory twice
     return stats(folder) | {"cubes": len(lines), "device": device_name(processor)}
 
 

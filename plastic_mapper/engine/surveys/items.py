@@ -16,6 +16,7 @@ from plastic_mapper.terms import UNKNOWN
 _MODEL_COLUMNS = {"fid", "geom", "item_id", "polymer", "area_m2", "length_m", "confidence"}
 _MODEL_COLUMNS |= {"needs_look"}
 _SURE = 0.95
+_ROWS_AT_ONCE = 10_000
 _UNTOUCHED = {"origin": "model", "status": "unreviewed"}
 # Two outlines are the same item if they share this much of the smaller one.
 _MIN_OVERLAP = 0.3
@@ -25,7 +26,7 @@ _MIN_NEW_SHARE = 0.7
 
 def store_items(survey: Survey, found: Detections, card: Card) -> None:
     """An item found again keeps its id. One that a person touched stays just as it is."""
-    connection, ruler = survey.connection, survey.ruler
+    connection = survey.connection
     old = survey.select("SELECT * FROM items ORDER BY fid")
     old_outlines, old_fids, old_ids = old.outlines(), old["fid"], old["item_id"]
     detected = survey.select("SELECT item_id, polymer, outline FROM detections")
@@ -47,6 +48,17 @@ def store_items(survey: Survey, found: Detections, card: Card) -> None:
 
     connection.executemany("DELETE FROM items WHERE fid = ?", zip(old_fids_free))
     connection.executemany("DELETE FROM detections WHERE item_id = ?", zip(old_ids_free))
+    for start in range(0, len(found), _ROWS_AT_ONCE):
+        rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(found)))
+        _insert(survey, found[rows], fids[rows], ids[rows], card)
+
+
+def item_id(number: int) -> str:
+    return f"P{number:04d}"
+
+
+def _insert(survey: Survey, found: Detections, fids: Array, ids: Array, card: Card) -> None:
+    connection, ruler = survey.connection, survey.ruler
     blobs = geopackage.encode(connection, "items", found.outlines)
     polymers, confidences = found.polymer_names(card.classes), found.confidences(card.confidence)
     needs_look = ((confidences < _SURE) | (polymers == UNKNOWN)).tolist()
@@ -67,10 +79,6 @@ def store_items(survey: Survey, found: Detections, card: Card) -> None:
             strict=True,
         ),
     )
-
-
-def item_id(number: int) -> str:
-    return f"P{number:04d}"
 
 
 def _touched(items: Features, detections: Features) -> Array:

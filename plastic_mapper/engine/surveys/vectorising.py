@@ -53,7 +53,9 @@ def find_parts(
     def spectra(rows: Array, columns: Array, of: Array) -> tuple[Floats, Floats]:
         pixels = np.bincount(of, minlength=count).astype(float)
         # Band by band, as all of a dump's spectra at once would take more memory than the tile.
-        sums = np.array([np.bincount(of, band[rows, columns], count) for band in stored])
+        bands, _, width = stored.shape
+        flat, at = stored.swapaxes(0, 1).ravel(), rows * bands * width + columns
+        sums = np.array([np.bincount(of, flat[n * width :].take(at), count) for n in range(bands)])
         means = sums.T / pixels.clip(min=1)[:, None]
         return pixels, (to_spectra(means) * pixels[:, None]).astype(np.float32)
 
