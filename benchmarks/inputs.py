@@ -34,10 +34,10 @@ def flight():
     return path
 
 
-def dump(path, items=100_000, pitch=15):
+def dump(path, rows=ROWS, items=100_000, pitch=15):
     generator = np.random.default_rng(SEED)
-    shore = Shore(ROWS, COLUMNS, generator)
-    y, x = np.mgrid[pitch:ROWS:pitch, pitch:COLUMNS:pitch].reshape(2, -1)
+    shore = Shore(rows, COLUMNS, generator)
+    y, x = np.mgrid[pitch:rows:pitch, pitch:COLUMNS:pitch].reshape(2, -1)
     on_land = np.flatnonzero(shore.inland(y, x) > 0.15)
     places = np.c_[x, y][generator.choice(on_land, items, replace=False)]
     centres = shapely.points(places + generator.uniform(-1, 1, (items, 2)))
@@ -100,5 +100,6 @@ CASES = {
     "counts.bil": ("8-bit raw counts", partial(beach, counts=True)),
     "wide.bil": ("30,000 pixels wide", partial(beach, columns=30_000, rows=967)),
     "diagonal.bil": ("A diagonal line, 70% nodata", diagonal),
+    "heap.bil": ("A tenth of the dump", partial(dump, rows=ROWS // 10, items=10_000)),
     "dump.bil": ("A dump", dump),
 }

@@ -49,12 +49,12 @@ def baseline():
 def through_the_engine(model, device):
     """On every pixel: without the screen, whose gain depends on the scene."""
     ones = np.ones(BANDS)
-    preparation = Preparation(np.eye(BANDS) / LEVEL, 0 * ones, ones, LEVEL * ones)
+    preparation = Preparation(np.eye(BANDS) / LEVEL, 0 * ones, ones)
     predictor = Predictor(replace(model, screen=None), preparation, device)
-    side, tiles = (512, 2) if device.type == "cpu" else (1024, 24)
+    side, tiles = (544, 2) if device.type == "cpu" else (1088, 24)
     stored = np.random.default_rng(0).normal(LEVEL, 20, (BANDS, side, side)).astype("uint16")
     tile = stored, np.zeros((side, side), bool), Box(0, 0, side, side)
-    with tile_workers(device) as workers:
+    with tile_workers(predictor.workers) as workers:
 
         def work():
             for _ in workers.map(lambda _: predictor.predict(*tile), range(tiles)):

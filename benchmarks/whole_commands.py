@@ -125,6 +125,8 @@ def main(scratch, names):
         "`check`, the flight": (COMMAND, "check", flight),
         "`stats`, the flight": (COMMAND, "stats", scratch / "flight"),
     }
+    if (scratch / "heap").exists():
+        commands["`stats`, 10,000 items"] = COMMAND, "stats", scratch / "heap"
     if (scratch / "dump").exists():
         commands["`stats`, the dump"] = COMMAND, "stats", scratch / "dump"
         for ending in ".shp", ".shp.zip", ".gpkg", ".geojson", ".gpx", ".kmz", ".csv":

@@ -18,7 +18,7 @@ from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget
-from qgis.utils import iface, plugins, unloadPlugin
+from qgis.utils import iface, loadPlugin, plugins, startPlugin, unloadPlugin
 
 TIMEOUT_S = 120
 stalls: list[float] = []
@@ -121,6 +121,9 @@ def visit(surveys: str) -> Iterator[None]:
     facts["layers"] = [layer.name() for layer in QgsProject.instance().layerTreeRoot().layerOrder()]
     unloadPlugin("plastic_mapper")
     facts["dock_left"] = window.findChild(QDockWidget, "PlasticMapperDock") is not None
+    started = time.monotonic()
+    assert loadPlugin("plastic_mapper") and startPlugin("plastic_mapper")
+    facts["load_s"] = round(time.monotonic() - started, 3)
     print(json.dumps(facts), file=sys.__stdout__, flush=True)
 
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 from painting import painted, read_layer
 from safetensors.torch import load_file, save_file
+from torch.nn import functional
 
 from plastic_mapper import engine
 from plastic_mapper.engine.errors import InputError, ModelError
@@ -32,6 +33,28 @@ def test_reach_is_exactly_how_far_an_input_can_act(widths, stem):
         acting = spectra.grad.abs().sum(dim=(0, 2, 3)).nonzero()
         farthest = max(farthest, int((acting - row).abs().max()))
     assert farthest == network.reach
+
+
+@pytest.mark.parametrize("margin", [1, 8, 13, 24])
+def test_leaving_out_a_margin_changes_nothing_within_it(margin):
+    torch.manual_seed(0)
+    network, spectra = AttentionResUNet(4, 2, (8, 8, 8, 8)).eval(), torch.rand(1, 70, 64, 4)
+    within = network(spectra)[:, margin:-margin, margin:-margin]
+    torch.testing.assert_close(network(spectra, margin), within)
+
+
+def test_the_screen_equals_its_plain_layers():
+    screen = Model.load(SHIPPED_MODEL).screen
+    ratios = 1 + 0.2 * torch.randn(2, 72, 24, 60, generator=torch.Generator().manual_seed(0))
+    single = ((ratios - 1) @ screen.projection(torch.full([60], 1 / 60)).T).permute(0, 3, 1, 2)
+    small = functional.avg_pool2d(single, 2)
+    scales = single, small, functional.avg_pool2d(small, 3, stride=1, padding=1)
+    clues = [
+        functional.max_pool2d(layers(means / (means[:, :1] + 1)), side)
+        for layers, means, side in zip(screen.scales, scales, (4, 2, 2), strict=True)
+    ]
+    plain = screen.cells(torch.cat(clues, dim=1))[:, 0]
+    torch.testing.assert_close(screen(ratios), plain, atol=1e-4, rtol=1e-4)
 
 
 def test_fusing_changes_no_output():

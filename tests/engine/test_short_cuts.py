@@ -51,9 +51,9 @@ def test_the_short_cuts_lose_no_clear_item_and_hardly_move_the_area(condition, m
 def test_the_screen_spares_the_network_most_of_a_beach(mapped, monkeypatch):
     forward, seen = AttentionResUNet.forward, []
 
-    def counting(network, ratios):
+    def counting(network, ratios, margin):
         seen.append(ratios[..., 0].numel())
-        return forward(network, ratios)
+        return forward(network, ratios, margin)
 
     monkeypatch.setattr(AttentionResUNet, "forward", counting)
     sparse = painted(PATCHES, shape=(300, 400))
@@ -73,10 +73,10 @@ def test_a_full_gpu_means_smaller_sheets_then_the_cpu(room, warnings, beach, map
             self.device = device
             self.real = runner(model, preparation, torch.device("cpu"))
 
-        def run(self, values, missing, exact):
+        def run(self, values, missing, *how):
             if self.device.type != "cpu" and missing.numel() > room:
                 raise torch.OutOfMemoryError
-            return self.real.run(values, missing, exact)
+            return self.real.run(values, missing, *how)
 
     runner, (_, expected), reporter = prediction.Runner, mapped(beach, exact=True), Warnings()
     monkeypatch.setattr(prediction, "Runner", SmallGpu)

@@ -56,8 +56,6 @@ class Calibration:
     noise: float
     darkest: float
     """The brightness, relative to `ground`, below which a pixel is too dark to judge."""
-    typical: Floats
-    """The mean of the stored values in each band that is used."""
     sample: SampleFacts
 
     def signal(self, stored: Floats) -> Floats:
@@ -126,8 +124,7 @@ def calibrate(
         clipped=float(is_clipped.mean()),
         dark=float((signal.mean(axis=1) < darkest * ground.mean()).mean()),
     )
-    typical = robust_mean(stored[sound])
-    return Calibration(bands, radiometry, ground, source, noise, darkest, typical, facts)
+    return Calibration(bands, radiometry, ground, source, noise, darkest, facts)
 
 
 def _sample(cube: Cube, target: Floats) -> tuple[BandMatch, Floats, Floats, Sample]:

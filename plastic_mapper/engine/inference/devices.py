@@ -13,6 +13,8 @@ from plastic_mapper.terms import DEVICES
 
 # Each holds a sheet's activations, so more would not fit in 1 GB.
 _MAX_WORKERS = 4
+# So wide a network fills the memory with one sheet, and keeps all cores busy with it.
+_WIDE = 32
 
 
 def choose_device(wish: str = "auto") -> torch.device:
@@ -45,15 +47,18 @@ def device_name(device: torch.device) -> str:
     return "Apple GPU (MPS)" if device.type == "mps" else "CPU"
 
 
-def worker_count(device: torch.device) -> int:
+def worker_count(device: torch.device, width: int) -> int:
+    """For a network whose first level is so wide."""
     # torch cannot drive Apple's GPU from several threads.
-    return 1 if device.type == "mps" else min(torch.get_num_threads(), _MAX_WORKERS)
+    if device.type == "mps" or (device.type == "cpu" and width >= _WIDE):
+        return 1
+    return min(torch.get_num_threads(), _MAX_WORKERS)
 
 
 @contextmanager
-def tile_workers(device: torch.device) -> Iterator[ThreadPoolExecutor]:
+def tile_workers(workers: int) -> Iterator[ThreadPoolExecutor]:
     """Threads that share the cores: whole tiles side by side beat one tile split up."""
-    cores, workers = torch.get_num_threads(), worker_count(device)
+    cores = torch.get_num_threads()
     pool = ThreadPoolExecutor(
         workers, initializer=torch.set_num_threads, initargs=(-(-cores // workers),)
     )

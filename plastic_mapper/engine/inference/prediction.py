@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from plastic_mapper.engine.arrays import Array, Floats, Mask
 from plastic_mapper.engine.inference import patches
+from plastic_mapper.engine.inference.devices import worker_count
 from plastic_mapper.engine.inference.runners import Preparation, Runner, Screener
 from plastic_mapper.engine.inference.tiling import Box, rounded_up
 from plastic_mapper.engine.networks.model import Model
@@ -26,8 +27,9 @@ _SURE = 2.0
 # One pixel more or less decides whether so small a find is an item, so it gets one too.
 _SMALL_FIND_PIXELS = 10
 _FEWEST_PIXELS = 3
-_CPU_SHEET_SIDE = 288
-_GPU_SHEET_SIDE = 1280
+# A tile is 272 rows high with its surround.
+_CPU_PATCH_SIDE = 272
+_GPU_PATCH_SIDE = 1088
 _MIN_PATCH_SIDE = 64
 
 
@@ -65,6 +67,7 @@ class Predictor:
             self._screener = Screener(model.screen, preparation)
         self.margin = rounded_up(_SHORT_MARGIN, self.grid) if self._screener else self._reach
         """How much a tile must have around it."""
+        self.workers = worker_count(device, model.card.widths[0])
         self._move_to(device)
 
     @torch.inference_mode()
@@ -108,8 +111,8 @@ class Predictor:
                 self._make_room(runner, side)
 
     def _move_to(self, device: torch.device) -> None:
-        side = _CPU_SHEET_SIDE if device.type == "cpu" else _GPU_SHEET_SIDE
-        self._sheet_side = max(side, 2 * self._reach + _MIN_PATCH_SIDE)
+        side = _CPU_PATCH_SIDE if device.type == "cpu" else _GPU_PATCH_SIDE
+        self._sheet_side = max(side + 2 * self.margin, 2 * self._reach + _MIN_PATCH_SIDE)
         self._runner = Runner(self._model, self._preparation, device)
 
     def _make_room(self, failed: Runner, side: int) -> None:
@@ -147,9 +150,10 @@ class _Work:
             source, target = seen.within(whole), seen.moved(*move).within(sheet.box)
             values.numpy()[:, *target] = self.stored[:, *source]
             blank.numpy()[target] = self.missing[source]
-        results, into = runner.run(values, blank, exact), self.prediction
+        results, into = runner.run(values, blank, margin, exact), self.prediction
+        inner = sheet.box.grown(-margin, sheet.box)
         for patch, move in moves:
-            result, target = results[patch.moved(*move).within(sheet.box)], patch.within(whole)
+            result, target = results[patch.moved(*move).within(inner)], patch.within(whole)
             into.brightness[target], into.probability[target] = result[..., 0], result[..., 1]
             into.logits[target] = result[..., 2:]
 

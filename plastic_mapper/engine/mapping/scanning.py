@@ -16,7 +16,7 @@ from plastic_mapper.engine.cubes.cube import Cube
 from plastic_mapper.engine.cubes.false_colour import false_colour, paint
 from plastic_mapper.engine.cubes.usability import VOTE_REACH, State, find_faults, judge
 from plastic_mapper.engine.georeferencing import polygonal
-from plastic_mapper.engine.inference.devices import tile_workers, worker_count
+from plastic_mapper.engine.inference.devices import tile_workers
 from plastic_mapper.engine.inference.prediction import MIN_SCREENED_THRESHOLD, Predictor
 from plastic_mapper.engine.inference.runners import Preparation
 from plastic_mapper.engine.inference.tiling import Box, Tile, TileBuffer, plan_tiles, rounded_up
@@ -72,7 +72,7 @@ class Scanner:
         self._surround = rounded_up(
             max(vectorising.GROUND_DISTANCE, VOTE_REACH), self._predictor.grid
         )
-        self._in_hand = worker_count(method.device) + 1
+        self._in_hand = self._predictor.workers + 1
         self._tiles = self._plan()
 
     @property
@@ -109,7 +109,7 @@ class Scanner:
 
     def _results(self) -> Iterator[_TileResult]:
         bands = self._calibration.bands.used
-        with self._cube.reader() as reader, tile_workers(self._method.device) as workers:
+        with self._cube.reader() as reader, tile_workers(self._predictor.workers) as workers:
 
             def read_into(box: Box, out: Array) -> None:
                 reader.read(bands, _window(box), out)
@@ -160,7 +160,6 @@ def _preparation(calibration: Calibration) -> Preparation:
         weights=bands.weights / ground[:, None],
         offsets=(bands.offsets - calibration.radiometry.dark) / ground,
         ground=ground,
-        typical=calibration.typical,
     )
 
 

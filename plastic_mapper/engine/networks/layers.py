@@ -25,3 +25,7 @@ def padded_to_grid(pictures: Tensor, step: int) -> Tensor:
     if rows % step == columns % step == 0:
         return pictures
     return functional.pad(pictures, (0, -columns % step, 0, -rows % step), "replicate")
+
+
+def trimmed(pictures: Tensor, margin: int) -> Tensor:
+    return pictures[..., margin:-margin, margin:-margin] if margin else pictures

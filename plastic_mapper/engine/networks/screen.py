@@ -1,5 +1,8 @@
 """A very small network that says where the U-Net could find anything at all."""
 
+from collections.abc import Callable
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -11,6 +14,7 @@ CELL = 4
 
 _MIN_BRIGHTNESS = 0.1
 _CLUES = 8
+_CACHED_ROWS = 16
 
 
 class Screen(nn.Module):
@@ -18,8 +22,8 @@ class Screen(nn.Module):
 
     It begins with one linear step, into which resampling and radiometry can be folded, so that a
     cube's values are touched only once. It then looks at single pixels, and at means over 2 and 6,
-    which show what noise hides. Means and broadcasts are written as convolutions, as torch does
-    them several times faster so.
+    which show what noise hides. Pictures are held plane by plane, in which a CPU does so few
+    channels several times faster than torch's convolutions and pooling do.
     """
 
     def __init__(self, bands: int, width: int) -> None:
@@ -43,31 +47,43 @@ class Screen(nn.Module):
     def forward(self, ratios: Tensor) -> Tensor:
         evenly = torch.full_like(ratios[0, 0, 0], 1 / ratios.shape[-1])
         projected = functional.linear(ratios - 1, self.projection(evenly))
-        return self.doubt(*self.look_closely(projected))
+        return self.doubt(*self.look_closely(projected.permute(0, 3, 1, 2)))
 
     def look_closely(self, projected: Tensor) -> tuple[Tensor, Tensor]:
         """From the projection of `ratios - 1`: each cell's clues, and the means of 2 x 2 pixels.
 
         No cell needs its neighbours for this, so it can be done a few rows of cells at a time.
         """
-        single = padded_to_grid(projected.permute(0, 3, 1, 2), CELL)
-        return self._clues(0, single, CELL), _means(single, 2, stride=2)
+        single = padded_to_grid(projected, CELL)
+        return self._clues(0, single, CELL), _pooled(single, 2, torch.add).div_(4)
 
     def doubt(self, clues: Tensor, small: Tensor) -> Tensor:
-        large = _means(small, 3, padding=1)
-        coarse = self._clues(1, small, CELL // 2), self._clues(2, large, CELL // 2)
-        return self.cells(torch.cat([clues, *coarse], dim=1))[:, 0]
+        around = functional.pad(small, (1, 1, 1, 1))
+        coarse = []
+        for top in range(0, small.shape[2], _CACHED_ROWS):
+            large = _means_of_nine(around[:, :, top : top + _CACHED_ROWS + 2])
+            both = small[:, :, top : top + _CACHED_ROWS], large
+            coarse.append(torch.cat([self._clues(n, both[n - 1], CELL // 2) for n in (1, 2)], 1))
+        return self.cells(torch.cat([clues, torch.cat(coarse, dim=2)], dim=1))[:, 0]
 
     def _clues(self, scale: int, means: Tensor, per_cell: int) -> Tensor:
-        width = means.shape[1]
-        first_to_all = means.new_zeros(width, width, 1, 1)
-        first_to_all[:, 0] = 1
-        brightness = functional.conv2d(means, first_to_all, means.new_ones(width))
-        relative = means / brightness.clamp_(min=_MIN_BRIGHTNESS)
-        return functional.max_pool2d(self.scales[scale](relative), per_cell)
+        first, first_bias, second, second_bias = (
+            each.flatten(1) if each.dim() > 1 else each[:, None]
+            for each in self.scales[scale].parameters()
+        )
+        relative = means * (means[:, :1] + 1).clamp_(min=_MIN_BRIGHTNESS).reciprocal()
+        # relu(x + bias) is max(x, -bias) + bias, and biases can wait until there are fewer values.
+        hidden = torch.bmm(first.expand(len(means), -1, -1), relative.flatten(2))
+        clues = torch.bmm(second.expand(len(means), -1, -1), hidden.clamp_(min=-first_bias))
+        strongest = _pooled(clues.unflatten(2, means.shape[2:]), per_cell, torch.maximum)
+        return strongest + (second @ first_bias + second_bias)[..., None]
 
 
-def _means(pictures: Tensor, side: int, stride: int = 1, padding: int = 0) -> Tensor:
-    width = pictures.shape[1]
-    kernel = pictures.new_full((width, 1, side, side), 1 / side**2)
-    return functional.conv2d(pictures, kernel, None, stride, padding, groups=width)
+def _pooled(pictures: Tensor, side: int, combine: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    rows = reduce(combine, (pictures[:, :, start::side] for start in range(side)))
+    return reduce(combine, (rows[..., start::side] for start in range(side)))
+
+
+def _means_of_nine(pictures: Tensor) -> Tensor:
+    rows = (pictures[:, :, :-2] + pictures[:, :, 1:-1]).add_(pictures[:, :, 2:])
+    return (rows[..., :-2] + rows[..., 1:-1]).add_(rows[..., 2:]).div_(9)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
-from plastic_mapper.engine.networks.layers import padded_to_grid, per_pixel
+from plastic_mapper.engine.networks.layers import padded_to_grid, per_pixel, trimmed
 from plastic_mapper.engine.networks.preprocessing import log_ratio
 
 PAPER_WIDTHS = (64, 128, 256, 512)
@@ -105,8 +105,9 @@ class AttentionResUNet(nn.Module):
         """How many pixels away an input can still change an output."""
         return 7 * self.stride - 5
 
-    def forward(self, ratios: Tensor) -> Tensor:
-        rows, columns = ratios.shape[1:3]
+    def forward(self, ratios: Tensor, margin: int = 0) -> Tensor:
+        """The logits of all but a `margin`, which spares the decoder most of the work on that."""
+        rows, columns = (length - 2 * margin for length in ratios.shape[1:3])
         ratios = padded_to_grid(ratios.permute(0, 3, 1, 2), self.stride)
         skips = [self.encoder[0](self._condense_picture(ratios))]
         for level, block in enumerate(self.encoder[1:], 1):
@@ -115,10 +116,10 @@ class AttentionResUNet(nn.Module):
                 ratios = _overlapping_means(ratios) if level == 1 else _halved(ratios)
                 x = torch.cat([x, self._condense_picture(ratios)], dim=1)
             skips.append(block(x))
-        x = skips.pop()
-        for stage in self.decoder:
-            x = stage(x, skips.pop())
-        return self.head(x).permute(0, 2, 3, 1)[:, :rows, :columns]
+        x, gone = skips.pop(), 0
+        for stage, trim in zip(self.decoder, self._trims(margin), strict=True):
+            x, gone = stage(trimmed(x, trim - gone), trimmed(skips.pop(), 2 * trim)), 2 * trim
+        return trimmed(self.head(x), margin - gone).permute(0, 2, 3, 1)[:, :rows, :columns]
 
     def judge_pixels(self, ratios: Tensor) -> Tensor:
         """Logits from each spectrum alone, without its neighbours."""
@@ -129,6 +130,13 @@ class AttentionResUNet(nn.Module):
         for module in list(self.eval().modules()):
             if isinstance(module, NormalisedConv):
                 module.fuse()
+
+    def _trims(self, margin: int) -> list[int]:
+        """How much of its coarse input each stage can do without. Its block reaches 2 pixels."""
+        trims = [margin]
+        for _ in self.decoder:
+            trims.insert(0, max(trims[0] - 2, 0) // 2)
+        return trims[:-1]
 
     def _condense_picture(self, ratios: Tensor) -> Tensor:
         spectra = ratios.permute(0, 2, 3, 1)
