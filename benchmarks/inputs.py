@@ -34,7 +34,7 @@ def flight():
     return path
 
 
-def dump(path, rows=ROWS, items=100_000, pitch=15):
+def dump(path, rows=ROWS, items=100_000, shown=slice(None), pitch=15):
     generator = np.random.default_rng(SEED)
     shore = Shore(rows, COLUMNS, generator)
     y, x = np.mgrid[pitch:rows:pitch, pitch:COLUMNS:pitch].reshape(2, -1)
@@ -42,10 +42,10 @@ def dump(path, rows=ROWS, items=100_000, pitch=15):
     places = np.c_[x, y][generator.choice(on_land, items, replace=False)]
     centres = shapely.points(places + generator.uniform(-1, 1, (items, 2)))
     outlines = shapely.buffer(centres, generator.uniform(2, 4.5, items), quad_segs=2)
-    litter = Litter(outlines, generator.integers(5, size=items))
+    litter = Litter(outlines[shown], generator.integers(5, size=items)[shown])
     optics = band_table.optics()
     palette = Camera(counts=False).sees(reflectances(band_table.reflectance, optics), optics)
-    write_cube(path, shore, litter, palette, False, generator)
+    write_cube(path, shore, litter, palette, False, np.random.default_rng(shown.start or 0))
 
 
 def copy(path, rows=ROWS, change=None, wavelengths=WAVELENGTHS, **layout):
