@@ -9,9 +9,8 @@ ENGINE := $(BIN)/plastic-mapper
 .PHONY: demo test lint test-engine test-plugin qgis screenshot model bench
 
 demo: $(ENGINE)
-	$(ENGINE) simulate --out demo/beach.tif --counts --overwrite
-	rm -rf demo/survey
-	$(ENGINE) map demo/beach.tif --out demo/survey --name "Simulated beach"
+	rm -rf demo
+	$(ENGINE) demo --out demo
 
 test: lint test-engine test-plugin
 
@@ -34,10 +33,10 @@ qgis: demo
 screenshot: demo
 	rm -rf build/screenshot
 	$(BIN)/python scripts/make_profile.py build/screenshot
-	QGIS=$(QGIS) SCREENSHOTS=build/screenshot CUBE=demo/beach.tif NAME="Simulated beach" \
+	QGIS=$(QGIS) SCREENSHOTS=build/screenshot CUBE=demo/beach.tif NAME=Spring EARLIER=demo \
 		xvfb-run -a -s "-screen 0 1440x900x24" scripts/with-qgis qgis \
 		--profiles-path build/screenshot --code scripts/drive_dock.py
-	cp build/screenshot/totals.png build/screenshot/review.png docs
+	cp $(addprefix build/screenshot/,totals.png review.png change.png) docs
 
 # Two trainings side by side: the model that ships, and a twin that the scores can be fair to.
 TRAIN = OMP_NUM_THREADS=1 $(ENGINE) train --spectra $(SPECTRA) --device cpu --overwrite
@@ -50,6 +49,7 @@ model: $(ENGINE)
 
 bench: $(ENGINE)
 	$(BIN)/python -m benchmarks.whole_commands $(CASES)
+	$(BIN)/python -m benchmarks.change
 	$(BIN)/python -m benchmarks.network
 
 $(ENGINE): pyproject.toml

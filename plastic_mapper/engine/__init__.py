@@ -7,14 +7,18 @@ from plastic_mapper.engine.errors import InputError
 from plastic_mapper.engine.reporting import Reporter
 
 if TYPE_CHECKING:
+    from plastic_mapper.engine.analysis.comparing import compare
+    from plastic_mapper.engine.analysis.statistics import stats
+    from plastic_mapper.engine.analysis.trend import trend
     from plastic_mapper.engine.crews.packing import pack
     from plastic_mapper.engine.crews.returns import returns
+    from plastic_mapper.engine.demonstration import demo
     from plastic_mapper.engine.evaluation.job import evaluate
     from plastic_mapper.engine.mapping.checking import check
     from plastic_mapper.engine.mapping.job import map_cubes
     from plastic_mapper.engine.outputs.exporting import export
+    from plastic_mapper.engine.reports.job import report
     from plastic_mapper.engine.surveys.shifting import shift
-    from plastic_mapper.engine.surveys.statistics import stats
     from plastic_mapper.engine.training.beach import simulate
     from plastic_mapper.engine.training.recipe import train
 
@@ -22,28 +26,36 @@ __all__ = [
     "InputError",
     "Reporter",
     "check",
+    "compare",
+    "demo",
     "evaluate",
     "export",
     "map_cubes",
     "pack",
+    "report",
     "returns",
     "shift",
     "simulate",
     "stats",
     "train",
+    "trend",
 ]
 
 _MODULES = {
     "check": "mapping.checking",
+    "compare": "analysis.comparing",
+    "demo": "demonstration",
     "evaluate": "evaluation.job",
     "export": "outputs.exporting",
     "map_cubes": "mapping.job",
     "pack": "crews.packing",
+    "report": "reports.job",
     "returns": "crews.returns",
     "shift": "surveys.shifting",
     "simulate": "training.beach",
-    "stats": "surveys.statistics",
+    "stats": "analysis.statistics",
     "train": "training.recipe",
+    "trend": "analysis.trend",
 }
 
 

@@ -13,12 +13,14 @@ from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
 from plastic_mapper.engine.arrays import Array, Floats
 
 WGS84 = "EPSG:4326"
+_SPAN = 1000
+_MAX_SCALE_ERROR = 0.003
 
 
 def reproject(geometries: Array, source: str, target: str) -> Array:
     if source == target:
         return geometries
-    return shapely.transform(geometries, _transformer(source, target).transform, interleaved=False)
+    return shapely.transform(geometries, transformer(source, target).transform, interleaved=False)
 
 
 def apply_affine(geometries: Array, affine: Affine) -> Array:
@@ -28,11 +30,15 @@ def apply_affine(geometries: Array, affine: Affine) -> Array:
     )
 
 
-def shifted_grid(grid: Affine, grid_crs: str, shift: tuple[float, float], crs: str) -> Affine:
-    """A raster's transform after a move by `shift`, which is in the units of `crs`."""
-    start = reproject(shapely.points([(grid.c, grid.f)]), grid_crs, crs)
-    end = reproject(apply_affine(start, Affine.translation(*shift)), crs, grid_crs)[0]
-    return Affine(grid.a, grid.b, end.x, grid.d, grid.e, end.y)
+def moved_grid(grid: Affine, grid_crs: str, move: Affine, crs: str) -> Affine:
+    """A raster's transform after a `move` in `crs`."""
+    if CRS(grid_crs) == CRS(crs):
+        return move * grid
+    corners = shapely.points([grid * each for each in ((0, 0), (_SPAN, 0), (0, _SPAN))])
+    moved = reproject(apply_affine(reproject(corners, grid_crs, crs), move), crs, grid_crs)
+    origin, *ends = shapely.get_coordinates(moved)
+    (a, d), (b, e) = (ends - origin) / _SPAN
+    return Affine(a, b, origin[0], d, e, origin[1])
 
 
 def polygonal(geometries: Array) -> Array:
@@ -69,7 +75,7 @@ class Ruler:
         return bool(self.crs or self.metres_per_unit)
 
     def areas(self, geometries: Array) -> Floats:
-        return shapely.area(self.flattened(geometries)) * self._scale**2
+        return shapely.area(self.flattened(geometries)) * self.unit_m**2
 
     def lengths(self, geometries: Array) -> Floats:
         """The longest dimension of each geometry."""
@@ -82,11 +88,23 @@ class Ruler:
             for corner in range(count - 1):
                 spans = np.linalg.norm(corners - corners[:, corner, None], axis=-1)
                 lengths[alike] = np.maximum(lengths[alike], spans.max(axis=1))
-        return lengths * self._scale
+        return lengths * self.unit_m
 
     @property
-    def _scale(self) -> float:
+    def unit_m(self) -> float:
+        """Of what `flattened` gives."""
         return 1.0 if self.crs else self.metres_per_unit or np.nan
+
+    def in_metres_near(self, ground: shapely.Geometry) -> "Ruler":
+        """Itself if it has no CRS, or one that is true to the metre there. Else a local plane."""
+        if not self.crs:
+            return self
+        x, y = shapely.get_coordinates(ground)[0]
+        if CRS(self.crs).is_projected:
+            sides = self.lengths(shapely.linestrings([[(x, y), (x + 1, y)], [(x, y), (x, y + 1)]]))
+            if np.abs(sides - 1).max() < _MAX_SCALE_ERROR:
+                return self
+        return Ruler(_plane_near(self.crs, x, y))
 
     def flattened(self, geometries: Array) -> Array:
         """The geometries on an equal-area plane that touches the ground where they lie."""
@@ -98,12 +116,12 @@ class Ruler:
 
 
 def _plane_near(crs: str, x: float, y: float) -> str:
-    longitude, latitude = _transformer(crs, WGS84).transform(x, y)
+    longitude, latitude = transformer(crs, WGS84).transform(x, y)
     # Rounded, so that all of a survey's measures share one transformer.
     centre = LambertAzimuthalEqualAreaConversion(round(latitude, 1), round(longitude, 1))
     return ProjectedCRS(centre, geodetic_crs=CRS(crs).geodetic_crs).to_wkt()
 
 
 @lru_cache(maxsize=16)
-def _transformer(source: str, target: str) -> Transformer:
+def transformer(source: str, target: str) -> Transformer:
     return Transformer.from_crs(source, target, always_xy=True)

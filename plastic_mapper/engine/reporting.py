@@ -17,8 +17,8 @@ class Reporter:
     def warning(self, message: str) -> None:
         """The job goes on, but the user should know this."""
 
-    def cube(self, facts: Result) -> None:
-        """One cube of a delivery has been checked."""
+    def row(self, table: str, facts: Result) -> None:
+        """One row of the table `cube`, `zone`, `survey`, `cleanup` or `spot`."""
 
     def staging(self, folder: Path) -> None:
         """The job is about to fill this folder. Whoever kills the job should remove it."""

@@ -18,6 +18,24 @@ def refuse_existing(path: Path) -> None:
         raise OutputError(path, "it already exists", "Choose another name, or use --overwrite")
 
 
+def is_vacant(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def put_in_place(staging: Path, folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        folder.rmdir()
+    staging.rename(folder)
+
+
+@contextmanager
+def new_folder(folder: Path, reporter: Reporter) -> Iterator[Path]:
+    """A folder to fill, which becomes the vacant `folder` on success."""
+    with staging_folder(folder, reporter) as staging:
+        yield staging
+        put_in_place(staging, folder)
+
+
 @contextmanager
 def staging_folder(target: Path, reporter: Reporter) -> Iterator[Path]:
     """An empty folder on the disk of `target`. Whatever is still in it at the end is removed."""

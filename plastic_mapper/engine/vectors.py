@@ -11,12 +11,42 @@ import pyogrio
 import shapely
 from pyogrio import raw
 from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj import CRS
 
 from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.errors import InputError, require_file
 from plastic_mapper.engine.georeferencing import polygonal, reproject
 
 _LAYER_MARK = "|layername="
+_PIECES = 400
+
+
+@dataclass(frozen=True)
+class UserLayer:
+    path: Path
+    geometries: Array
+    names: Array
+    crs: str | None
+
+    def in_crs(self, crs: str | None) -> Array:
+        if not crs:
+            return self.geometries
+        if not self.crs:
+            raise InputError(
+                self.path, "it has no CRS", "Save it from QGIS with its coordinate system"
+            )
+        if CRS(self.crs) == CRS(crs):
+            return self.geometries
+        # A straight edge in one CRS is a curve in another.
+        pieces = max(_PIECES // (len(self.geometries) or 1), 8)
+        longest = shapely.length(shapely.envelope(self.geometries)) / pieces
+        dense = shapely.segmentize(self.geometries, np.where(longest > 0, longest, 1))
+        moved = reproject(dense, self.crs, crs)
+        if not np.isfinite(shapely.get_coordinates(moved)).all():
+            raise InputError(
+                self.path, "its coordinates do not fit its CRS", "Assign the right CRS"
+            )
+        return moved
 
 
 @dataclass(frozen=True)
@@ -28,24 +58,20 @@ class Polygons:
     crs: str | None
 
     def in_crs(self, crs: str | None) -> shapely.Geometry:
-        if not crs:
-            return self.outline
-        if not self.crs:
-            raise InputError(
-                self.path, "it has no CRS", "Save it from QGIS with its coordinate system"
-            )
-        # A straight edge in one CRS is a curve in another.
-        dense = shapely.segmentize(self.outline, self.outline.envelope.length / 400 or 1)
-        moved = reproject(np.array([dense]), self.crs, crs)
-        if not np.isfinite(shapely.get_coordinates(moved)).all():
-            raise InputError(
-                self.path, "its coordinates do not fit its CRS", "Assign the right CRS"
-            )
-        return polygonal(moved)[0]
+        outlines = np.array([self.outline])
+        return polygonal(UserLayer(self.path, outlines, outlines, self.crs).in_crs(crs))[0]
 
 
 def read_polygons(source: Path | str) -> Polygons:
-    """Reads a file of polygons. `FILE|layername=NAME` picks one of several layers, as in QGIS."""
+    layer = read_user_layer(source)
+    outline = shapely.union_all(polygonal(layer.geometries))
+    if outline.is_empty and len(layer.geometries):
+        raise InputError(layer.path, "it holds no polygons", "Give a polygon layer")
+    return Polygons(layer.path, outline, layer.crs)
+
+
+def read_user_layer(source: Path | str, name_field: str | None = None) -> UserLayer:
+    """`FILE|layername=NAME` picks one of several layers, as in QGIS."""
     name, _, layer = str(source).partition(_LAYER_MARK)
     path = Path(name)
     require_file(path)
@@ -57,15 +83,29 @@ def read_polygons(source: Path | str) -> Polygons:
                 f"it holds several layers ({', '.join(layers)})",
                 f'Name one, as in "{path.name}{_LAYER_MARK}{layers[0]}"',
             )
-        meta, _, wkb, _ = raw.read(path, layer or next(iter(layers), 0), columns=[], force_2d=True)
-    except (DataSourceError, DataLayerError) as error:
+        meta, _, wkb, columns = raw.read(path, layer or next(iter(layers), 0), force_2d=True)
+    except (DataSourceError, DataLayerError, UnicodeError) as error:
         raise InputError(
             path, "it cannot be read as a vector layer", "Give a GeoPackage, shapefile or GeoJSON"
         ) from error
-    outline = shapely.union_all(polygonal(shapely.from_wkb([] if wkb is None else wkb)))
-    if outline.is_empty and (wkb is None or len(wkb)):
+    if wkb is None:
         raise InputError(path, "it holds no polygons", "Give a polygon layer")
-    return Polygons(path, outline, meta["crs"])
+    fields = dict(zip(meta["fields"], columns, strict=True))
+    names = _names(path, fields, name_field, len(wkb))
+    return UserLayer(path, shapely.from_wkb(wkb, on_invalid="fix"), names, meta["crs"])
+
+
+def _names(path: Path, fields: dict[str, Array], wanted: str | None, count: int) -> Array:
+    """From the field that is wanted or called name, or the first with text, or else by counting."""
+    by_spelling = {key.casefold(): values for key, values in fields.items()}
+    if wanted and wanted.casefold() not in by_spelling:
+        raise InputError(path, f"it has no field {wanted}", f"Choose one of: {', '.join(fields)}")
+    texts = (values for values in fields.values() if values.dtype == object)
+    values = by_spelling.get((wanted or "name").casefold(), next(texts, np.full(count, None)))
+    names = (f"{each:.15g}" if isinstance(each, float) else each for each in values.tolist())
+    return np.array(
+        [str(n if each in (None, "", "nan") else each) for n, each in enumerate(names, 1)], object
+    )
 
 
 def write_features(

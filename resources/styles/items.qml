@@ -20,6 +20,7 @@
     <field name="length_m" editable="0"/>
     <field name="confidence" editable="0"/>
     <field name="needs_look" editable="0"/>
+    <field name="rejected_before" editable="0"/>
     <field name="origin" editable="0"/>
     <field name="latitude" editable="0"/>
     <field name="longitude" editable="0"/>

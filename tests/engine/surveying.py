@@ -42,3 +42,11 @@ class Warnings(engine.Reporter):
 
     def warning(self, message):
         self.heard.append(message)
+
+
+class Rows(engine.Reporter):
+    def __init__(self):
+        self.tables = {}
+
+    def row(self, table, facts):
+        self.tables.setdefault(table, []).append(facts)

@@ -8,7 +8,13 @@ import click
 
 from plastic_mapper import engine
 from plastic_mapper.engine.cli.running import run
-from plastic_mapper.terms import COUNTED_OUTCOMES, COUNTED_STATUSES, DEVICES, POLYMER_LABELS
+from plastic_mapper.terms import (
+    CHANGES,
+    COUNTED_OUTCOMES,
+    COUNTED_STATUSES,
+    DEVICES,
+    POLYMER_LABELS,
+)
 
 Command = TypeVar("Command", bound=Callable[..., None])
 PATH = click.Path(path_type=Path, readable=False)
@@ -16,6 +22,7 @@ PATH = click.Path(path_type=Path, readable=False)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON lines, for programs.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
 device = click.option("--device", type=click.Choice(DEVICES), help="Default: the best one present.")
+surveys = click.argument("surveys", metavar="SURVEY...", nargs=-1, required=True, type=PATH)
 seed = click.option("--seed", type=click.IntRange(0, 2**32), help="The same seed, the same result.")
 
 
@@ -28,6 +35,16 @@ def delivery_options(command: Command) -> Command:
         click.option("--white", metavar="FILE", help=reference),
         click.option("--model", type=PATH, help="Default: the shipped model."),
         click.argument("cubes", metavar="CUBE...", nargs=-1, required=True, type=PATH),
+    ):
+        command = option(command)
+    return command
+
+
+def zone_options(command: Command) -> Command:
+    for option in (
+        click.option("--grid", type=float, metavar="M", help="Zones are cells of this size."),
+        click.option("--zone-field", metavar="NAME", help="The field that names each zone."),
+        click.option("--zones", metavar="FILE", help="Polygons, or a shore to cut every 100 m."),
     ):
         command = option(command)
     return command
@@ -66,8 +83,10 @@ def commands() -> None:
 
 @commands.command("map")
 @click.option("--out", required=True, type=PATH, metavar="SURVEY", help="The folder to make.")
+@click.option("--site", help="The place, the same for all its surveys.")
 @click.option("--name", help="Default: the name of the folder.")
 @click.option("--date", metavar="YYYY-MM-DD", help="Default: the cube's own date.")
+@click.option("--repeat", type=PATH, metavar="SURVEY", help="Take site, area and settings from it.")
 @click.option("--area", metavar="FILE", help="Map only inside these polygons.")
 @click.option("--exclude", metavar="FILE", help="Leave out these polygons.")
 @click.option("--threshold", type=float, help="The probability from which a pixel is plastic.")
@@ -98,10 +117,49 @@ def check(**options: Any) -> None:
 @commands.command()
 @click.argument("survey", type=PATH)
 @click.option("--refresh", is_flag=True, help="Also store the sizes of drawn and edited items.")
+@zone_options
+@click.option("--hotspots", is_flag=True, help="As --grid, with a size that suits the survey.")
+@click.option("--out", type=PATH, metavar="FILE", help="For the zones: .gpkg, .csv or .shp.")
+@overwrite
 @as_json
 def stats(**options: Any) -> None:
-    """Print the totals of a survey."""
+    """Print the totals of a survey, and those of its zones."""
     run(engine.stats, **options)
+
+
+@commands.command()
+@click.argument("before", type=PATH)
+@click.argument("after", type=PATH)
+@click.option("--out", required=True, type=PATH, metavar="FOLDER", help="The folder to make.")
+@click.option("--dx", type=float, metavar="M", help="How much further east a spot lies in AFTER.")
+@click.option("--dy", type=float, metavar="M", help="And north. Default: worked out.")
+@click.option("--grid", type=float, metavar="M", help="The size of the cells of net change.")
+@as_json
+def compare(**options: Any) -> None:
+    """Find what is new, persisting and gone between two surveys."""
+    run(engine.compare, **options)
+
+
+@commands.command()
+@surveys
+@click.option("--out", type=PATH, metavar="FILE.csv", help="For the series.")
+@click.option("--spots", type=PATH, metavar="FILE", help="For the places where litter returns.")
+@overwrite
+@as_json
+def trend(**options: Any) -> None:
+    """Show how the litter of a site develops, on the ground that all surveys share."""
+    run(engine.trend, **options)
+
+
+@commands.command()
+@surveys
+@click.option("--out", required=True, type=PATH, metavar="FILE.html", help="The file to write.")
+@zone_options
+@overwrite
+@as_json
+def report(**options: Any) -> None:
+    """Write a report on one survey, or on a series of one site."""
+    run(engine.report, **options)
 
 
 @commands.command()
@@ -117,11 +175,12 @@ def shift(**options: Any) -> None:
 @commands.command()
 @click.option("--out", required=True, type=PATH, metavar="FILE", help="The file to write.")
 @click.option("--crs", help="Such as EPSG:3035. Default: the survey's.")
+@click.option("--change", metavar="A,B", help=f"Of a comparison, only: {', '.join(CHANGES)}.")
 @selection_options
 @overwrite
 @as_json
 def export(**options: Any) -> None:
-    """Write the items of a survey to a file.
+    """Write the items of a survey, or the changes of a comparison, to a file.
 
     Its name gives the format: .shp, .shp.zip, .gpkg, .geojson, .gpx, .kmz or .csv.
     """
@@ -154,6 +213,14 @@ def returns(**options: Any) -> None:
     FILE is its GeoPackage, shapefile, CSV or xlsx.
     """
     run(engine.returns, **options)
+
+
+@commands.command()
+@click.option("--out", required=True, type=PATH, metavar="FOLDER", help="The folder to make.")
+@as_json
+def demo(**options: Any) -> None:
+    """Simulate and map a beach on five dates, with a cleanup, a comparison and a report."""
+    run(engine.demo, **options)
 
 
 @commands.command()

@@ -1,5 +1,6 @@
 """Progress and results for a person at a terminal."""
 
+from collections.abc import Iterable
 from textwrap import indent
 from typing import Self
 
@@ -9,7 +10,7 @@ from rich.progress import Progress
 from rich.table import Table
 
 from plastic_mapper.engine.reporting import Reporter, Result
-from plastic_mapper.terms import POLYMER_LABELS, POLYMERS, SIZE_CLASSES
+from plastic_mapper.terms import POLYMER_LABELS, POLYMERS, SIZE_CLASS_LABELS
 
 _TOTALS = {
     "items": "Items",
@@ -18,10 +19,28 @@ _TOTALS = {
     "not_assessed_m2": "Not assessed (m²)",
     "cover_percent": "Cover (%)",
     "items_per_ha": "Items per hectare",
+    "smallest_m": "Smallest seen (m)",
+}
+_AFTER_THE_TOTALS = ("items_in_zones", "items_per_100m", "device", "survey", "file", "report")
+_BALANCE = {
+    "Before": ("items_before", "plastic_m2_before"),
+    "+ new": ("new", "new_m2"),
+    "- no longer detected": ("gone", "gone_m2"),
+    "+ split, merged, measured anew": ("recounted", "recounted_m2"),
+    "After": ("items_after", "plastic_m2_after"),
+}
+_OF_A_COMPARISON = ["persisting", "removed", "not_comparable", "common_m2", "alignment"]
+_OF_A_COMPARISON += ["shift_m", "rotation_deg", "residual_m", "folder"]
+_DENSITIES = ["items", "plastic_m2", "items_per_ha", "items_per_100m"]
+# The title, the most rows to show, and the columns.
+_ROWS: dict[str, tuple[str, int | None, list[str]]] = {
+    "zone": ("Zones, hotspots first", 20, ["rank", "zone", *_DENSITIES, "unassessed_percent"]),
+    "survey": ("On the common ground", None, ["date", "survey", *_DENSITIES, "collected"]),
+    "spot": ("Where litter keeps returning", 5, ["spot", "times", "of", "new_items"]),
 }
 _GROUPS = (
     {polymer: polymer for polymer in POLYMER_LABELS},
-    dict(zip(SIZE_CLASSES, ("up to 2.5 cm", "2.5 to 50 cm", "over 50 cm"), strict=True)),
+    SIZE_CLASS_LABELS,
     {"confirmed": "confirmed", "unreviewed": "unreviewed", "needs_look": "  needing a look"},
     {name: name.replace("_", " ") for name in ("collected", "remaining")}
     | {"not_found": "  not found", "inaccessible": "  inaccessible"},
@@ -40,6 +59,7 @@ class ProgressBar(Reporter):
             console=self._console, transient=True, disable=not self._console.is_terminal
         )
         self._task = self._bar.add_task("Working", total=None)
+        self.rows: dict[str, list[Result]] = {}
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -58,18 +78,52 @@ class ProgressBar(Reporter):
     def warning(self, message: str) -> None:
         self._console.print(f"Warning: {message}", style="yellow")
 
+    def row(self, table: str, facts: Result) -> None:
+        self.rows.setdefault(table, []).append(facts)
 
-def show(result: Result) -> None:
+
+def show(function: str, result: Result, rows: dict[str, list[Result]]) -> None:
     console = _console()
-    if "verdict" in result:
+    if function == "check":
         console.print(f"{result['report']}\n\nVerdict: {result['verdict']}")
-    elif "plastic_m2" in result and "survey" in result:
+    elif function in ("map_cubes", "stats", "returns", "demo"):
         _show_statistics(console, result)
-    elif "specimens_unseen" in result:
+    elif function == "evaluate":
         _show_scores(console, result)
+    elif function == "compare":
+        _show_balance(console, result)
     else:
-        for key, value in result.items():
-            console.print(f"{key.replace('_', ' ').capitalize()}: {_text(value)}")
+        _show_values(console, result, [key for key in result if key != "cautions"])
+    for table in _ROWS:
+        if table in rows:
+            _show_rows(console, table, rows[table])
+
+
+def _show_values(console: Console, result: Result, keys: Iterable[str]) -> None:
+    for key in keys:
+        if result.get(key) is not None:
+            console.print(f"{key.replace('_', ' ').capitalize()}: {_text(result[key])}")
+
+
+def _show_rows(console: Console, name: str, rows: list[Result]) -> None:
+    title, longest, keys = _ROWS[name]
+    keys = [key for key in keys if key in rows[0]]
+    table = Table(*(key.replace("_", " ") for key in keys), title=title, box=box.SIMPLE_HEAD)
+    for row in rows[:longest]:
+        table.add_row(*(_text(row[key]) for key in keys))
+    if longest and len(rows) > longest:
+        table.caption = f"The first {longest} of {len(rows):,}"
+    console.print(table)
+
+
+def _show_balance(console: Console, result: Result) -> None:
+    console.print(f"From {result['before']} to {result['after']}", style="bold")
+    table = Table("", "Items", "m²", box=box.SIMPLE_HEAD)
+    for label, keys in _BALANCE.items():
+        if result[keys[0]] is not None:
+            table.add_row(label, *(_text(result[key]) for key in keys))
+    console.print(table)
+    _show_values(console, result, _OF_A_COMPARISON)
 
 
 def _show_statistics(console: Console, result: Result) -> None:
@@ -89,9 +143,7 @@ def _show_statistics(console: Console, result: Result) -> None:
         for key, title in ("unknown_list", "Unknown ids"), ("conflict_list", "Conflicts"):
             if result[key]:
                 console.print(f"{title}:\n{indent(str(result[key]), '  ')}", style="yellow")
-    if "device" in result:
-        console.print(f"Device: {result['device']}")
-    console.print(f"Survey: {result['survey']}")
+    _show_values(console, result, _AFTER_THE_TOTALS)
 
 
 def _show_scores(console: Console, result: Result) -> None:

@@ -28,8 +28,8 @@ class JsonLines(Reporter):
     def warning(self, message: str) -> None:
         emit("warning", message=message)
 
-    def cube(self, facts: Result) -> None:
-        emit("cube", **facts)
+    def row(self, table: str, facts: Result) -> None:
+        emit(table, **facts)
 
     def staging(self, folder: Path) -> None:
         emit("staging", folder=str(folder))
@@ -52,7 +52,7 @@ def run(function: Callable[..., Result], as_json: bool, **options: Any) -> None:
 
             with console.ProgressBar() as bar:
                 result = function(reporter=bar, **given)
-            console.show(result)
+            console.show(function.__name__, result, bar.rows)
     except InputError as error:
         if as_json:
             emit("error", kind=type(error).__name__, message=str(error))

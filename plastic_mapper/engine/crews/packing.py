@@ -3,7 +3,6 @@
 import datetime
 import secrets
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +19,9 @@ from plastic_mapper.engine.outputs.kmz import write_kmz
 from plastic_mapper.engine.outputs.layers import Layer, coordinates, items_of
 from plastic_mapper.engine.outputs.selection import Selection
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
-from plastic_mapper.engine.staging import staging_folder
-from plastic_mapper.engine.surveys.statistics import plain_number
+from plastic_mapper.engine.staging import is_vacant, new_folder
 from plastic_mapper.engine.surveys.survey import CODE_LETTERS, Survey, open_survey
+from plastic_mapper.engine.surveys.totals import plain_number
 
 PACK_CODE_LENGTH = 5
 MAX_STOPS = 5000
@@ -40,7 +39,7 @@ def pack(
     collected or looked for in vain are left out.
     """
     survey, folder = Path(survey), Path(out).resolve()
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    if not is_vacant(folder):
         raise OutputError(folder, "it exists and is not empty", "Give each pack a new folder")
     with open_survey(survey) as opened:
         items, code = items_of(opened), _new_code(opened)
@@ -52,14 +51,11 @@ def pack(
 
     items, route_m = _with_stops(survey, items.with_places().with_fields(pack=code))
     halts = _stops_of(items, code)
-    with staging_folder(folder, reporter) as staging:
+    with new_folder(folder, reporter) as staging:
         _write_files(staging, code, _blank(items.with_fields(remark=items.fields["note"])), halts)
         # First on record, then in the open: no pack may exist that the survey does not know.
         with open_survey(survey, write=True) as opened:
             _record(opened, code, items, halts)
-        with suppress(FileNotFoundError):
-            folder.rmdir()
-        staging.rename(folder)
     return {
         "folder": str(folder),
         "pack": code,

@@ -10,8 +10,8 @@ from plastic_mapper.engine.crews.reports import Join, Report
 from plastic_mapper.engine.crews.sheets import read_rows
 from plastic_mapper.engine.options import iso_date
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
-from plastic_mapper.engine.surveys.statistics import stats
 from plastic_mapper.engine.surveys.survey import open_survey
+from plastic_mapper.engine.surveys.totals import totals
 from plastic_mapper.terms import OUTCOMES, STATUSES
 
 
@@ -107,7 +107,7 @@ def returns(
                 )
     if not reports.by_item and not reports.unknown:
         reporter.warning("The file has no outcome filled in.")
-    return stats(survey) | {
+    return totals(survey) | {
         "updated": changed.total(),
         **{outcome: changed[outcome] for outcome in OUTCOMES},
         "unknown": len(reports.unknown),

@@ -44,7 +44,7 @@ def check(
     reasons = [str(error) for error in delivery.unfit]
     report = [f"UNFIT  {reason}" for reason in reasons]
     for each in delivery.cubes:
-        reporter.cube(_facts(each, loaded, vrt_folder))
+        reporter.row("cube", _facts(each, loaded, vrt_folder))
         report.append(f"{each.cube.path}: {verdict_of(each.findings)}")
         report += [f"  {'!' if one.is_warning else '-'} {one.message}" for one in each.findings]
         name = each.cube.path.name

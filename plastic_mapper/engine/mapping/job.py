@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from affine import Affine
 
 from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.cubes.rasters import gdal_settings
 from plastic_mapper.engine.errors import CubeError, InputError
-from plastic_mapper.engine.georeferencing import apply_affine, polygonal, reproject, shifted_grid
+from plastic_mapper.engine.georeferencing import apply_affine, moved_grid, polygonal, reproject
 from plastic_mapper.engine.inference.devices import choose_device, device_name
 from plastic_mapper.engine.mapping.area import Area
 from plastic_mapper.engine.mapping.inspection import (
@@ -25,6 +26,7 @@ from plastic_mapper.engine.mapping.inspection import (
     as_paths,
     inspect_delivery,
 )
+from plastic_mapper.engine.mapping.repeating import LastSurvey
 from plastic_mapper.engine.mapping.scanning import Method, Scanner
 from plastic_mapper.engine.networks.card import SHIPPED_MODEL
 from plastic_mapper.engine.networks.model import Model
@@ -34,7 +36,7 @@ from plastic_mapper.engine.staging import staging_folder
 from plastic_mapper.engine.surveys.detections import Coverage
 from plastic_mapper.engine.surveys.mosaic import join_lines
 from plastic_mapper.engine.surveys.rasters import RasterNames, raster_writer
-from plastic_mapper.engine.surveys.statistics import stats
+from plastic_mapper.engine.surveys.totals import totals
 from plastic_mapper.engine.surveys.writing import MappedCube, Run, starting_point, write_run
 from plastic_mapper.engine.vectors import Polygons, read_polygons
 from plastic_mapper.terms import MIN_ITEM_PIXELS
@@ -52,8 +54,10 @@ def map_cubes(
     cubes: Source | Sequence[Source],
     out: Source,
     *,
+    site: str | None = None,
     name: str | None = None,
     date: datetime.date | str | None = None,
+    repeat: Source | None = None,
     area: Source | None = None,
     exclude: Source | None = None,
     model: Source | None = None,
@@ -69,7 +73,20 @@ def map_cubes(
     overwrite: bool = False,
     reporter: Reporter = SILENT,
 ) -> Result:
-    """Maps the plastic in one flight's cubes into the survey `out`, and returns its totals."""
+    """Maps the plastic in one flight's cubes into the survey `out`, and returns its totals.
+
+    Options that are left out are taken from the survey `repeat`, if that is given.
+    """
+    last = LastSurvey.read(repeat) if repeat else None
+    if last:
+        site, area, exclude, model, threshold, min_area = last.filling_in(
+            site=site,
+            area=area,
+            exclude=exclude,
+            model=model,
+            threshold=threshold,
+            min_area=min_area,
+        )
     folder, model_path = Path(out).resolve(), Path(model or SHIPPED_MODEL)
     loaded, processor = Model.load(model_path), choose_device(device)
     threshold = loaded.card.threshold if threshold is None else threshold
@@ -111,6 +128,7 @@ def map_cubes(
             large_enough = coverage.items.pixels >= min_pixels * (1 - 1e-3)
             run = Run(
                 number=run_number,
+                site=site,
                 name=name,
                 date=day,
                 flight_date=delivery.flight_date,
@@ -127,7 +145,9 @@ def map_cubes(
             )
             write_run(run, staging, folder)
     del run, coverage  # a dump's outlines would not fit in memory twice
-    return stats(folder) | {"cubes": len(lines), "device": device_name(processor)}
+    if last:
+        last.flag_doubts_in(folder, reporter)
+    return totals(folder) | {"cubes": len(lines), "device": device_name(processor)}
 
 
 def _whole(setting: object) -> object:
@@ -141,7 +161,7 @@ def _shifted(
     cube = inspected.cube
     if not (any(shift) and cube.crs and crs):
         return inspected
-    grid = shifted_grid(cube.transform, cube.crs, shift, crs)
+    grid = moved_grid(cube.transform, cube.crs, Affine.translation(*shift), crs)
     return replace(inspected, cube=replace(cube, transform=grid))
 
 

@@ -8,6 +8,8 @@ from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.outputs.layers import Layer
 
 _PHRASES = {
+    "change": "{}",
+    "detail": "{}",
     "pack": "pack {}",
     "items": "items: {}",
     "polymer": "{}",

@@ -1,6 +1,5 @@
 """The `export` command."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,30 +8,16 @@ import shapely
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from plastic_mapper.engine.errors import InputError, OutputError, SurveyError
+from plastic_mapper.engine.errors import InputError, SurveyError
 from plastic_mapper.engine.georeferencing import WGS84
 from plastic_mapper.engine.outputs import formats
-from plastic_mapper.engine.outputs.kmz import write_kmz
-from plastic_mapper.engine.outputs.layers import Layer, items_of
+from plastic_mapper.engine.outputs.layers import Layer, changes_in, items_of
 from plastic_mapper.engine.outputs.selection import Selection
+from plastic_mapper.engine.outputs.targets import Target
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
-from plastic_mapper.engine.staging import refuse_existing, staged_files
-from plastic_mapper.engine.surveys.statistics import plain_number
 from plastic_mapper.engine.surveys.survey import open_survey
-from plastic_mapper.terms import SURVEY_FILE, WGS84_ENDINGS
-
-_WRITERS: dict[str, Callable[[Path, Layer], None]] = {
-    ".shp": formats.write_shapefile,
-    ".shp.zip": formats.write_shapefile,
-    ".gpkg": formats.write_geopackage,
-    ".geojson": formats.write_geojson,
-    ".gpx": formats.write_gpx,
-    ".kmz": write_kmz,
-    ".csv": formats.write_csv,
-}
-_SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
-# These would describe the shapefile that was replaced.
-_OUTDATED_PARTS = (".qix", ".sbn", ".sbx", ".prj")
+from plastic_mapper.engine.surveys.totals import plain_number
+from plastic_mapper.terms import WGS84_ENDINGS
 
 
 def export(
@@ -46,11 +31,13 @@ def export(
 ) -> Result:
     """Writes the items that count, in the format that the name of `out` asks for.
 
-    `selection` takes the fields of `Selection`.
+    `survey` may be a comparison. `selection` takes the fields of `Selection`.
     """
-    out, ending = _checked_target(Path(out), overwrite)
-    with open_survey(Path(survey)) as opened:
-        items, has_scale = items_of(opened), opened.ruler.has_scale
+    target = Target.checked(out, overwrite)
+    ending, items, has_scale = target.ending, changes_in(Path(survey)), True
+    if items is None:
+        with open_survey(Path(survey)) as opened:
+            items, has_scale = items_of(opened), opened.ruler.has_scale
     if crs or ending in WGS84_ENDINGS:
         require_georeferencing(
             Path(survey), items, "Export a shapefile, GeoPackage or CSV as it is"
@@ -59,35 +46,13 @@ def export(
     if crs:
         items = _reprojected(items, crs, ending)
     _warn_of_limits(items, ending, reporter)
-    with staged_files(out, reporter) as staged:
-        _WRITERS[ending](staged, items)
-        for suffix in _OUTDATED_PARTS if ending == ".shp" else ():
-            out.with_suffix(suffix).unlink(missing_ok=True)
     area = plain_number(items.fields["area_m2"].sum()) if has_scale else None
-    return {"file": str(out.resolve()), "items": len(items), "plastic_m2": area}
+    return {"file": target.write(items, reporter), "items": len(items), "plastic_m2": area}
 
 
 def require_georeferencing(survey: Path, items: Layer, remedy: str) -> None:
     if not items.crs:
         raise SurveyError(survey, "it is not georeferenced, so it has no place on Earth", remedy)
-
-
-def _checked_target(out: Path, overwrite: bool) -> tuple[Path, str]:
-    ending = next((each for each in _WRITERS if out.name.lower().endswith(each)), None)
-    if not ending or out.name.lower() == ending:
-        raise OutputError(out, "its ending names no format", f"End it in {', '.join(_WRITERS)}")
-    if ending.startswith(".shp"):  # GDAL writes these endings in lower case
-        out = out.with_name(out.name[: -len(ending)] + ending)
-    if not overwrite:
-        for suffix in (out.suffix, *(_SHAPEFILE_PARTS if ending == ".shp" else ())):
-            refuse_existing(out.with_suffix(suffix))
-    elif out.name.lower() == SURVEY_FILE and out.exists():
-        raise OutputError(out, "this would destroy a survey", "Choose another name")
-    if out.with_name(f"{out.name}-wal").exists():
-        raise OutputError(
-            out, "another program has it open", "Close it there, or choose a new name"
-        )
-    return out, ending
 
 
 def _reprojected(items: Layer, name: str, ending: str) -> Layer:

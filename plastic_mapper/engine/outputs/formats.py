@@ -1,6 +1,7 @@
 """One writer for each format. Those for GPS take layers that have their places."""
 
 import csv
+import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -25,8 +26,18 @@ MAX_WAYPOINTS = 2000
 FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
 # A shapefile would cut any name over ten characters.
-_SHORT_NAMES = {"outcome_date": "outcome_on"}
-_WAYPOINT_EXTRAS = ("polymer", "area_m2", "survey_id", "pack")
+_SHORT_NAMES = {
+    "outcome_date": "outcome_on",
+    "assessed_m2": "assess_m2",
+    "unassessed_percent": "unass_pct",
+    "items_per_ha": "per_ha",
+    "cover_percent": "cover_pct",
+    "items_per_100m": "per_100m",
+    "items_up_to_2_5cm": "to_2_5cm",
+    "items_2_5_to_50cm": "to_50cm",
+    "items_over_50cm": "over_50cm",
+}
+_WAYPOINT_EXTRAS = ("polymer", "area_m2", "survey_id", "pack", "change")
 
 
 def write_shapefile(path: Path, layer: Layer) -> None:
@@ -43,10 +54,19 @@ def write_geopackage(path: Path, *layers: Layer) -> None:
 
 
 def write_geojson(path: Path, layer: Layer) -> None:
-    layer = layer.in_crs(WGS84)
+    """GDAL takes three times as long."""
     # The standard wants outer rings anticlockwise. Nine decimals are a tenth of a millimetre.
-    layer = replace(layer, geometries=shapely.orient_polygons(layer.geometries))
-    _write(path, layer, driver="GeoJSON", layer=layer.name, COORDINATE_PRECISION=9)
+    outlines = shapely.orient_polygons(layer.in_crs(WGS84).geometries)
+    shapes = shapely.to_geojson(shapely.transform(outlines, lambda corners: corners.round(9)))
+    as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    rows = zip(*map(plain_values, layer.fields.values()), strict=True)
+    features = ",\n".join(
+        f'{{"type":"Feature","properties":{as_json(dict(zip(layer.fields, row, strict=True)))},'
+        f'"geometry":{shape}}}'
+        for row, shape in zip(rows, shapes, strict=True)
+    )
+    collection = f'{{"type":"FeatureCollection","name":"{layer.name}","features":[\n{features}\n]}}'
+    path.write_text(collection, encoding="utf-8")
 
 
 def write_gpx(path: Path, layer: Layer) -> None:
@@ -60,8 +80,10 @@ def write_gpx(path: Path, layer: Layer) -> None:
 
 
 def write_csv(path: Path, layer: Layer) -> None:
-    x, y = coordinates(layer.points).round(8).T
-    write_table(path, layer.with_fields(x=x, y=y).fields)
+    if layer.kind != "None":
+        x, y = coordinates(layer.points).round(8).T
+        layer = layer.with_fields(x=x, y=y)
+    write_table(path, layer.fields)
 
 
 def write_table(path: Path, fields: dict[str, Array]) -> None:

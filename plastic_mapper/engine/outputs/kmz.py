@@ -13,10 +13,10 @@ from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.georeferencing import WGS84
 from plastic_mapper.engine.outputs.captions import captions, plain_values, printable
 from plastic_mapper.engine.outputs.layers import Layer
-from plastic_mapper.terms import POLYMER_COLOURS
+from plastic_mapper.terms import CHANGE_COLOURS, POLYMER_COLOURS
 
-_COLOURS = POLYMER_COLOURS | {"way": (0, 114, 178)}
-_DATA = ("item_id", "polymer", "area_m2", "status", "survey_id", "pack", "stop")
+_COLOURS = POLYMER_COLOURS | CHANGE_COLOURS | {"way": (0, 114, 178)}
+_DATA = ("item_id", "polymer", "area_m2", "status", "survey_id", "pack", "stop", "change")
 
 
 def write_kmz(path: Path, *layers: Layer) -> None:
@@ -47,7 +47,7 @@ def _style(name: str, red: int, green: int, blue: int) -> str:
 def _placemarks(layer: Layer) -> Iterator[str]:
     fields = layer.fields
     data = {name: plain_values(fields[name]) for name in _DATA if name in fields}
-    styles = fields.get("polymer", np.full(len(layer), "way"))
+    styles = fields.get("change", fields.get("polymer", np.full(len(layer), "way")))
     rows = next(iter(fields.values())), captions(layer), styles, _shapes(layer), *data.values()
     for name, caption, style, shape, *values in zip(*rows, strict=True):
         extended = "".join(

@@ -1,14 +1,22 @@
 """Features on their way into a file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import shapely
+from pyogrio import raw
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from plastic_mapper.engine.arrays import Array, Floats
+from plastic_mapper.engine.errors import InputError
 from plastic_mapper.engine.georeferencing import WGS84, reproject
-from plastic_mapper.engine.surveys.survey import Survey
+from plastic_mapper.engine.reporting import Result
+from plastic_mapper.engine.surveys.survey import Features, Survey
+from plastic_mapper.engine.surveys.totals import plain_number
+from plastic_mapper.terms import COMPARISON_FILE
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,19 @@ class Layer:
         }
         return replace(self, fields=self.fields | columns)
 
+    def with_geometries(self, geometries: Array) -> "Layer":
+        return replace(self, geometries=geometries)
+
+    def joined(self, other: "Layer", name: str) -> "Layer":
+        fields = {key: np.r_[values, other.fields[key]] for key, values in self.fields.items()}
+        return Layer(name, self.kind, np.r_[self.geometries, other.geometries], fields, self.crs)
+
+    def rows(self) -> Iterator[Result]:
+        """Of a layer that holds only text and numbers."""
+        for values in zip(*(each.tolist() for each in self.fields.values()), strict=True):
+            plain = (plain_number(each) if isinstance(each, float) else each for each in values)
+            yield dict(zip(self.fields, plain, strict=True))
+
     def with_places(self) -> "Layer":
         places = np.full((len(self), 2), np.nan)
         if self.crs:
@@ -56,9 +77,22 @@ def coordinates(points: Array) -> Floats:
     return shapely.bounds(points)[:, :2]
 
 
-def items_of(survey: Survey) -> Layer:
-    """The items that count, measured as they are now."""
-    record, ruler, items = survey.record, survey.ruler, survey.counted_items()
+def changes_in(path: Path) -> Layer | None:
+    """None unless `path` is a comparison: its folder, or the GeoPackage in it."""
+    file = path if path.name == COMPARISON_FILE else path / COMPARISON_FILE
+    if not file.is_file():
+        return None
+    try:
+        meta, _, wkb, columns = raw.read(file, "change")
+    except (DataSourceError, DataLayerError) as error:
+        raise InputError(file, "it is damaged", "Compare the surveys again") from error
+    fields = dict(zip(meta["fields"], columns, strict=True))
+    return Layer("change", "MultiPolygon", shapely.from_wkb(wkb), fields, meta["crs"])
+
+
+def items_of(survey: Survey, items: Features | None = None) -> Layer:
+    """Measured as they are now. Unless others are given, they are those that count."""
+    record, ruler, items = survey.record, survey.ruler, items or survey.counted_items()
     outlines = items.outlines()
     fields = {
         "item_id": items["item_id"],

@@ -12,7 +12,7 @@ from plastic_mapper.engine.arrays import Array, Mask
 from plastic_mapper.engine.errors import InputError
 from plastic_mapper.engine.outputs.layers import Layer
 from plastic_mapper.engine.vectors import read_polygons
-from plastic_mapper.terms import COUNTED_OUTCOMES, COUNTED_STATUSES, POLYMER_LABELS
+from plastic_mapper.terms import CHANGES, COUNTED_OUTCOMES, COUNTED_STATUSES, POLYMER_LABELS
 
 Names = str | Sequence[str] | None
 """A list, or one text with commas."""
@@ -25,6 +25,7 @@ class Selection:
     status: Names = None
     outcome: Names = None
     polymer: Names = None
+    change: Names = None
     min_area: float | None = None
     min_length: float | None = None
     max_length: float | None = None
@@ -47,6 +48,10 @@ class Selection:
             & _reaches("--max-length", self.max_length, lengths, from_above=True)
             & _reaches("--min-confidence", self.min_confidence, confidences, highest=1)
         )
+        if self.change:
+            if "change" not in fields:
+                raise InputError("--change", "a survey has no changes", "Give it for a comparison")
+            chosen &= _among("--change", self.change, CHANGES, fields["change"])
         if self.area:
             ground = read_polygons(self.area).in_crs(items.crs)
             shapely.prepare(ground)

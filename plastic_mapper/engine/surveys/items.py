@@ -14,7 +14,7 @@ from plastic_mapper.engine.surveys.survey import Features, Survey
 from plastic_mapper.terms import UNKNOWN
 
 _MODEL_COLUMNS = {"fid", "geom", "item_id", "polymer", "area_m2", "length_m", "confidence"}
-_MODEL_COLUMNS |= {"needs_look"}
+_MODEL_COLUMNS |= {"needs_look", "rejected_before"}
 _SURE = 0.95
 _ROWS_AT_ONCE = 10_000
 _UNTOUCHED = {"origin": "model", "status": "unreviewed"}
@@ -51,6 +51,13 @@ def store_items(survey: Survey, found: Detections, card: Card) -> None:
     for start in range(0, len(found), _ROWS_AT_ONCE):
         rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(found)))
         _insert(survey, found[rows], fids[rows], ids[rows], card)
+    flag_rejected_before(survey, old_ids[~touched & old["rejected_before"].astype(bool)])
+
+
+def flag_rejected_before(survey: Survey, ids: Array) -> None:
+    survey.connection.executemany(
+        "UPDATE items SET rejected_before = 1, needs_look = 1 WHERE item_id = ?", zip(ids)
+    )
 
 
 def item_id(number: int) -> str:

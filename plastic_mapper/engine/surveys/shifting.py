@@ -10,7 +10,7 @@ import shapely
 from affine import Affine
 
 from plastic_mapper.engine.errors import InputError, SurveyError
-from plastic_mapper.engine.georeferencing import apply_affine, shifted_grid
+from plastic_mapper.engine.georeferencing import apply_affine, moved_grid
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import staging_folder
 from plastic_mapper.engine.surveys import geopackage
@@ -25,14 +25,11 @@ def shift(survey: Path | str, dx: float, dy: float, *, reporter: Reporter = SILE
     with open_survey(Path(survey)) as opened:
         folder, record, metres = opened.folder, opened.record, _length_m(opened, dx, dy)
         cubes = opened.select("SELECT cube_id, probability_file, picture_file FROM cubes").rows
-    run = record["run"] + 1
+    run, move = record["run"] + 1, Affine.translation(dx, dy)
     with staging_folder(folder, reporter) as staging:
         copies = [
             [
-                *(
-                    _moved_copy(folder / name, staging, run, record["crs"], dx, dy)
-                    for name in names
-                ),
+                *(_moved_copy(folder / name, staging, run, record["crs"], move) for name in names),
                 key,
             ]
             for key, *names in cubes
@@ -46,7 +43,7 @@ def shift(survey: Path | str, dx: float, dy: float, *, reporter: Reporter = SILE
                 "UPDATE survey SET run = ?, shift_x = shift_x + ?, shift_y = shift_y + ?",
                 [run, dx, dy],
             )
-            _move_geometries(opened, Affine.translation(dx, dy))
+            _move_geometries(opened, move)
     total = {"shift_x": record["shift_x"] + dx, "shift_y": record["shift_y"] + dy}
     return {"survey": str(folder.resolve()), "moved_m": round(metres, 3), **total}
 
@@ -67,7 +64,7 @@ def _length_m(survey: Survey, dx: float, dy: float) -> float:
     return float(metres)
 
 
-def _moved_copy(raster: Path, staging: Path, run: int, crs: str, dx: float, dy: float) -> str:
+def _moved_copy(raster: Path, staging: Path, run: int, crs: str, move: Affine) -> str:
     """Under a new name, as QGIS may hold the old file open."""
     if not raster.is_file():
         raise SurveyError(raster, "it is missing", "Restore it, or map the survey again")
@@ -76,7 +73,7 @@ def _moved_copy(raster: Path, staging: Path, run: int, crs: str, dx: float, dy: 
     if raster.with_suffix(".qml").is_file():
         shutil.copyfile(raster.with_suffix(".qml"), copy.with_suffix(".qml"))
     with rasterio.open(copy, "r+") as dataset:
-        dataset.transform = shifted_grid(dataset.transform, dataset.crs.to_wkt(), (dx, dy), crs)
+        dataset.transform = moved_grid(dataset.transform, dataset.crs.to_wkt(), move, crs)
     return copy.name
 
 

@@ -2,8 +2,10 @@
 
 import sqlite3
 from collections.abc import Sequence
+from html import escape
 from string import Template
 
+from plastic_mapper.engine.surveys.legends import LEGENDS
 from plastic_mapper.paths import shipped
 from plastic_mapper.terms import OUTCOMES, POLYMER_COLOURS, POLYMER_LABELS, STATUSES, UNKNOWN
 
@@ -33,7 +35,8 @@ def store_styles(geopackage: sqlite3.Connection, layers: Sequence[str], *, for_c
 
 def style_of(layer: str, *, for_crew: bool = False) -> str:
     """The layer's style as QML."""
-    symbol = Template(_read("item_symbol.xml"))
+    if layer in LEGENDS:
+        return _ruled_style(layer)
     # An empty value is QGIS's category for all other values.
     values = {name: "" if name == UNKNOWN else name for name in POLYMER_LABELS}
     return Template(_read(f"{layer}.qml")).safe_substitute(
@@ -41,10 +44,7 @@ def style_of(layer: str, *, for_crew: bool = False) -> str:
             f'<category value="{value}" label="{name}" symbol="{name}" render="true"/>'
             for name, value in values.items()
         ),
-        symbols="".join(
-            symbol.substitute(name=name, colour=",".join(map(str, POLYMER_COLOURS[name])))
-            for name in values
-        ),
+        symbols="".join(_symbol("item", name, POLYMER_COLOURS[name]) for name in values),
         polymer_choices=_choices(POLYMER_LABELS),
         status_choices=_choices(STATUSES),
         crew_defaults=_read("crew_defaults.xml") if for_crew else "",
@@ -52,6 +52,28 @@ def style_of(layer: str, *, for_crew: bool = False) -> str:
             choices=_choices(("", *OUTCOMES))
         ),
     )
+
+
+def _ruled_style(layer: str) -> str:
+    legend, kind = LEGENDS[layer], "outline" if layer in ("change", "spots") else "zone"
+    return Template(_read("ruled.qml")).substitute(
+        rules="".join(
+            f'<rule key="{name}" symbol="{name}" label="{label}" filter="{escape(test)}"/>'
+            for name, (label, test, _) in enumerate(legend)
+        ),
+        symbols="".join(
+            _symbol(
+                kind if colour else "hatched", str(name), colour or (), is_item=layer == "change"
+            )
+            for name, (_, _, colour) in enumerate(legend)
+        ),
+    )
+
+
+def _symbol(kind: str, name: str, colour: Sequence[int], *, is_item: bool = True) -> str:
+    values = {"name": name, "colour": ",".join(map(str, colour))}
+    dot = Template(_read("dot.xml")).substitute(values) if is_item else ""
+    return Template(_read(f"{kind}_symbol.xml")).substitute(values, dot=dot)
 
 
 def _choices(values: Sequence[str]) -> str:

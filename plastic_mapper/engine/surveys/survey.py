@@ -1,5 +1,6 @@
 """Reading a survey folder."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,9 @@ _COUNTED_ITEMS = """
     SELECT * FROM items
     WHERE coalesce(status, '') != 'rejected' AND coalesce(outcome, '') != 'not_plastic'
     ORDER BY fid
+"""
+_REJECTED_ITEMS = """
+    SELECT * FROM items WHERE status = 'rejected' OR outcome = 'not_plastic' ORDER BY fid
 """
 _RESHAPED_ITEMS = """
     SELECT items.fid, geom FROM items LEFT JOIN detections USING (item_id)
@@ -73,12 +77,24 @@ class Survey:
         own = UUID(self.record["uuid"]).bytes[-_CODE_LENGTH:]
         return "".join(CODE_LETTERS[byte % len(CODE_LETTERS)] for byte in own)
 
+    @property
+    def smallest_m2(self) -> float:
+        """The smallest item that it could have found anywhere. NaN without a scale."""
+        pixels_m = self.select("SELECT pixel_m FROM cubes ORDER BY cube_id")["pixel_m"].astype(
+            float
+        )
+        asked_for = json.loads(self.record["settings"])["min_pixels"] * pixels_m[0] ** 2
+        return float(np.maximum(asked_for, pixels_m.max() ** 2))
+
     def select(self, query: str) -> Features:
         return Features(self.connection.execute(query).fetchall())
 
     def counted_items(self) -> Features:
         """The items in every total and export: all but the rejected and the not plastic."""
         return self.select(_COUNTED_ITEMS)
+
+    def rejected_items(self) -> Features:
+        return self.select(_REJECTED_ITEMS)
 
     def refresh_sizes(self) -> None:
         """Measures the items whose outlines are not, or no longer, those that were detected."""

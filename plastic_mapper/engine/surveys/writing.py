@@ -18,7 +18,7 @@ from plastic_mapper.engine.cubes.quality import Finding, verdict_of
 from plastic_mapper.engine.errors import SurveyError
 from plastic_mapper.engine.georeferencing import Ruler, polygonal
 from plastic_mapper.engine.networks.card import Card
-from plastic_mapper.engine.staging import refuse_existing
+from plastic_mapper.engine.staging import is_vacant, put_in_place, refuse_existing
 from plastic_mapper.engine.surveys import geopackage
 from plastic_mapper.engine.surveys.detections import Coverage
 from plastic_mapper.engine.surveys.items import store_items
@@ -46,6 +46,7 @@ class Run:
     """One mapping of a survey's cubes."""
 
     number: int
+    site: str | None
     name: str | None
     date: str | None
     """What the user gave. Without them an existing survey keeps its own."""
@@ -67,7 +68,7 @@ class Start(NamedTuple):
 
 def starting_point(folder: Path, crs: str | None, overwrite: bool) -> Start:
     """Run 1 for a new survey. Refuses a folder that may not be written to, before any work."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if is_vacant(folder):
         return Start(1, (0, 0))
     if not (folder / SURVEY_FILE).is_file():
         raise SurveyError(folder, "it exists and is no survey", "Choose a new or an empty folder")
@@ -94,9 +95,7 @@ def write_run(run: Run, staging: Path, folder: Path) -> None:
             _fill(survey, run)
     except (SurveyError, sqlite3.OperationalError) as error:
         raise OSError(error.__cause__ or error) from error
-    with suppress(FileNotFoundError):
-        folder.rmdir()
-    staging.rename(folder)
+    put_in_place(staging, folder)
 
 
 @contextmanager
@@ -134,11 +133,13 @@ def _create(path: Path, crs: str | None, default_name: str) -> None:
 def _fill(survey: Survey, run: Run) -> None:
     connection = survey.connection
     connection.execute(
-        "UPDATE survey SET run = ?, name = coalesce(?, name), date = coalesce(?, date, ?),"
+        "UPDATE survey SET run = ?, site = coalesce(?, site), name = coalesce(?, name),"
+        " date = coalesce(?, date, ?),"
         " metres_per_unit = coalesce(?, metres_per_unit), model = ?, model_sha256 = ?,"
         " wavelengths = ?, settings = ?",
         [
             run.number,
+            run.site,
             run.name,
             run.date,
             run.flight_date,

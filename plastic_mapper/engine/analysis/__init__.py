@@ -1,0 +1,1 @@
+"""What surveys show beyond their totals: zones, change between two dates, and trends."""

@@ -1,0 +1,1 @@
+"""The report for people who will not open a map."""
