@@ -1,5 +1,6 @@
 """For `qgis --code`: maps $CUBE in the dock, reviews it, makes a crew pack, takes results back.
 
+With a folder $EARLIER, it then compares with the surveys in that whose names start with survey_.
 It uses real keys and clicks, and saves a screenshot of each page in the folder $SCREENSHOTS. The
 last line printed is JSON: the totals before and after, the layers, and how long things took.
 """
@@ -110,6 +111,33 @@ def send_a_crew() -> Iterator[None]:
     facts["totals_after"] = dock.totals.totals
 
 
+def look_back() -> Iterator[None]:
+    zones, page = dock.totals.zones, dock.change
+    zones.setCollapsed(False)
+    zones.run.click()
+    yield from until(lambda: zones.outputs)
+    dock.totals.parentWidget().parentWidget().ensureWidgetVisible(dock.totals.map_again)
+    iface.mapCanvas().zoomToFullExtent()
+    yield from screenshot("zones")
+    QgsProject.instance().removeMapLayer(zones.outputs["LAYER"])
+
+    for earlier in Path(os.environ["EARLIER"]).glob("survey_*"):
+        shutil.copytree(earlier, dock.survey.folder.with_name(earlier.name))
+    dock.turn_to(page)
+    started = time.monotonic()
+    page.comparison.run.click()
+    yield from timed("compare", lambda: page.comparison.outputs, started)
+    facts["comparison"] = page.comparison.outputs
+    page.comparison.flip.click()
+    yield from screenshot("before")
+    page.comparison.flip.click()
+    page.trend.run.click()
+    yield from until(lambda: page.trend.outputs)
+    yield from screenshot("change")
+    page.repeat.click()
+    yield from screenshot("repeat")
+
+
 def visit(surveys: str) -> Iterator[None]:
     window.setGeometry(0, 0, 1440, 900)
     window.findChild(QDockWidget, "Browser").hide()
@@ -118,6 +146,8 @@ def visit(surveys: str) -> Iterator[None]:
     yield from map_the_cube(surveys)
     yield from review()
     yield from send_a_crew()
+    if "EARLIER" in os.environ:
+        yield from look_back()
     facts["layers"] = [layer.name() for layer in QgsProject.instance().layerTreeRoot().layerOrder()]
     unloadPlugin("plastic_mapper")
     facts["dock_left"] = window.findChild(QDockWidget, "PlasticMapperDock") is not None

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from qgis.core import QgsProject, QgsVectorLayer
+from qgis.core import QgsFeature, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from plastic_mapper.plugin.jobs import Job
 from plastic_mapper.plugin.processing.algorithm import Parameters
-from plastic_mapper.plugin.survey_layers import items_layer, reload_items
+from plastic_mapper.plugin.survey_layers import items_layer, reload_items, survey_record
 from plastic_mapper.terms import SURVEY_FILE
 
 # Totals are counted when the decisions have paused for this long.
@@ -20,6 +20,7 @@ _SETTLE_MS = 600
 class CurrentSurvey(QObject):
     changed = pyqtSignal()
     """It is now another survey or none, or the engine has rewritten it."""
+    edited = pyqtSignal()
     counted = pyqtSignal(dict)
     failed = pyqtSignal(str)
 
@@ -27,6 +28,8 @@ class CurrentSurvey(QObject):
         super().__init__(parent)
         self.folder = Path()
         self.items: QgsVectorLayer | None = None
+        self.record = QgsFeature()
+        """The row of its `survey` table."""
         self._count: Job | None = None
         self._has_new_outlines = False
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
@@ -46,6 +49,7 @@ class CurrentSurvey(QObject):
         self.folder = folder or Path()
         self.items = items_layer(folder, QgsProject.instance()) if folder else None
         if self.items is not None:
+            self.record = survey_record(self.folder)
             for signal, slot in self._connections(self.items):
                 signal.connect(slot)
         self.changed.emit()
@@ -80,6 +84,7 @@ class CurrentSurvey(QObject):
         self._has_new_outlines = True
 
     def _count_soon(self) -> None:
+        self.edited.emit()
         self.stop_counting()
         self._timer.start()
 

@@ -27,7 +27,7 @@ class Answer:
     """What the engine has said."""
 
     result: dict[str, Any] = field(default_factory=dict)
-    cubes: list[dict[str, Any]] = field(default_factory=list)
+    rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     error: str = ""
     staging: list[str] = field(default_factory=list)
 
@@ -100,12 +100,12 @@ def _take(event: dict[str, Any], answer: Answer, feedback: QgsProcessingFeedback
         feedback.pushWarning(event["message"])
     elif kind == "staging":
         answer.staging.append(event["folder"])
-    elif kind == "cube":
-        answer.cubes.append(event)
     elif kind == "error":
         answer.error = event["message"]
     elif kind == "result":
         answer.result = event
+    else:
+        answer.rows.setdefault(kind, []).append(event)
 
 
 def _why_it_stopped(process: QProcess, feedback: QgsProcessingFeedback) -> str:

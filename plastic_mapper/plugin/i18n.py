@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
-
 from qgis.PyQt.QtCore import QCoreApplication, QLocale
+
+from plastic_mapper.terms import decimals_for
 
 
 def tr(text: str) -> str:
@@ -24,14 +24,18 @@ def term(word: str) -> str:
         "not_found": tr("not found"),
         "not_plastic": tr("not plastic"),
         "inaccessible": tr("inaccessible"),
+        "new": tr("new"),
+        "persisting": tr("persisting"),
+        "gone": tr("no longer detected"),
+        "not_comparable": tr("not comparable"),
     }.get(word, word)
 
 
-def number(value: float | None) -> str:
-    """A count in full, a measure to three figures, and a dash for what is not known."""
+def number(value: float | None, *, figures: int = 3, signed: bool = False, scale: float = 0) -> str:
+    """A dash for what is not known. Figures in a sum get the decimals of its `scale`."""
     if not isinstance(value, (int, float)):
         return "\u2013"
-    decimals = 0
-    if isinstance(value, float) and value > 0:
-        decimals = max(2 - math.floor(math.log10(value)), 0)
-    return QLocale().toString(float(value), "f", decimals)
+    decimals = decimals_for(scale or value, figures)
+    value = round(value, decimals)
+    sign = "\u2212" if value < 0 else "+" * (signed and value > 0)
+    return sign + QLocale().toString(float(abs(value)), "f", decimals)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from qgis.core import QgsApplication, QgsSettings
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import QAction
 
 from plastic_mapper.plugin import engine_process
-from plastic_mapper.plugin.dock.dock import Dock
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.icons import plugin_icon
 from plastic_mapper.plugin.processing.provider import Provider
@@ -18,7 +17,9 @@ from plastic_mapper.plugin.processing.provider import Provider
 if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
-_SEEN_SETTING = "plastic_mapper/dock_seen"
+    from plastic_mapper.plugin.dock.dock import Dock
+
+_OPEN_SETTING = "plastic_mapper/dock_open"
 
 
 class Plugin:
@@ -26,7 +27,8 @@ class Plugin:
         """`iface` is None in qgis_process."""
         self._iface = iface
         self._provider: Provider | None = None
-        self.dock: Dock | None = None
+        self._action: QAction | None = None
+        self._dock: Dock | None = None
 
     def initProcessing(self) -> None:
         if self._provider is None:
@@ -37,30 +39,51 @@ class Plugin:
         self.initProcessing()
         if self._iface is None:
             return
-        self.dock = Dock(self._iface)
-        self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
-        # Shown once, so that a new user finds it; after that QGIS remembers where it was.
-        if QgsSettings().value(_SEEN_SETTING, False, bool):
-            self.dock.hide()
-            self._iface.mainWindow().restoreDockWidget(self.dock)
-        QgsSettings().setValue(_SEEN_SETTING, True)
-
-        self._action = QAction(plugin_icon(), tr("Plastic Mapper"), self.dock)
-        self._action.setCheckable(True)
-        self.dock.setToggleVisibilityAction(self._action)
+        self._action = QAction(plugin_icon(), tr("Plastic Mapper"), checkable=True)
+        self._action.triggered.connect(self._toggle)
         self._iface.addToolBarIcon(self._action)
         self._iface.addPluginToRasterMenu(tr("Plastic Mapper"), self._action)
+        # Open at first, so that a new user finds it, and after that as it was left.
+        if QgsSettings().value(_OPEN_SETTING, True, bool):
+            self._opener = QTimer(self._action, singleShot=True, interval=0)
+            self._opener.timeout.connect(lambda: self.dock.show())
+            self._opener.start()
+
+    @property
+    def dock(self) -> Dock:
+        """Built when it is first wanted, so that QGIS starts no slower for it."""
+        if self._dock is None:
+            from plastic_mapper.plugin.dock.dock import Dock
+
+            iface, action = cast("QgisInterface", self._iface), cast(QAction, self._action)
+            self._dock = Dock(iface)
+            iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
+            iface.mainWindow().restoreDockWidget(self._dock)
+            self._dock.visibilityChanged.connect(action.setChecked)
+            self._dock.openedStateChanged.connect(self._remember)
+        return self._dock
 
     def unload(self) -> None:
-        if self.dock is not None:
-            self.dock.shut_down()
+        if self._dock is not None:
+            self._dock.blockSignals(True)
+            self._dock.shut_down()
         engine_process.stop_all()
-        if self.dock is not None and self._iface is not None:
+        if self._iface is not None and self._action is not None:
             self._iface.removeToolBarIcon(self._action)
             self._iface.removePluginRasterMenu(tr("Plastic Mapper"), self._action)
-            self._iface.removeDockWidget(self.dock)
-            sip.delete(self.dock)
-            self.dock = None
+            sip.delete(self._action)
+            if self._dock is not None:
+                self._iface.removeDockWidget(self._dock)
+                sip.delete(self._dock)
         if self._provider is not None and not sip.isdeleted(self._provider):
             QgsApplication.processingRegistry().removeProvider(self._provider)
-        self._provider = None
+        self._provider = self._action = self._dock = None
+
+    def _toggle(self, is_open: bool) -> None:
+        self.dock.setUserVisible(is_open)
+        self._remember(is_open)
+
+    def _remember(self, is_open: bool) -> None:
+        """Not when the whole window goes, which closes the dock too."""
+        if self._iface is not None and self._iface.mainWindow().isVisible():
+            QgsSettings().setValue(_OPEN_SETTING, is_open)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from pathlib import Path
 
 from qgis.core import (
     QgsFeature,
     QgsLayerTreeGroup,
+    QgsLayerTreeLayer,
     QgsMapLayer,
     QgsProject,
     QgsRasterLayer,
@@ -26,7 +28,7 @@ ORTHOPHOTO = "plastic_mapper/orthophoto"
 def show_survey(folder: Path, project: QgsProject) -> QgsVectorLayer:
     """Adds the survey's group, or brings it up to date. Returns the layer of items."""
     group = _group_of(folder, project) or _new_group(folder, project)
-    group.setName(survey_title(folder))
+    group.setName(survey_title(survey_record(folder)))
 
     # Vector layers stay, as they may hold unsaved edits; each run has rasters of its own.
     for layer in filter(None, (node.layer() for node in group.findLayers())):
@@ -40,11 +42,10 @@ def show_survey(folder: Path, project: QgsProject) -> QgsVectorLayer:
         parent.setExpanded(parent is group)
         for cube in cubes:
             name = label if parent is group else Path(cube["path"]).stem
-            raster = QgsRasterLayer(str(folder / cube[column]), name)
-            raster.setCustomProperty(_MARK, True)
-            _add(raster, parent, project)
+            raster = mark_as_ours(QgsRasterLayer(str(folder / cube[column]), name))
+            node = add_to_group(raster, parent, project)
             # It would show through a rejected item, and make that stand out.
-            parent.findLayer(raster).setItemVisibilityChecked(column == "picture_file")
+            node.setItemVisibilityChecked(column == "picture_file")
     return items_layer(folder, project)
 
 
@@ -92,10 +93,27 @@ def survey_record(folder: Path) -> QgsFeature:
     return next(table(folder, "survey").getFeatures())
 
 
-def survey_title(folder: Path) -> str:
-    record = survey_record(folder)
-    date = record["date"].toString(Qt.DateFormat.ISODate) if record["date"] else ""
-    return f"{record['name']} {date}".strip()
+def survey_title(record: QgsFeature) -> str:
+    return f"{record['name']} {flight_date(record)}".strip()
+
+
+def flight_date(record: QgsFeature) -> str:
+    return record["date"].toString(Qt.DateFormat.ISODate) if record["date"] else ""
+
+
+def bring_into_view(folder: Path, project: QgsProject) -> None:
+    """Unticks the surveys that lie over it."""
+    if own := _group_of(folder, project):
+        for group in takewhile(lambda each: each is not own, own.parent().children()):
+            if group.customProperty(_MARK):
+                group.setItemVisibilityChecked(False)
+        own.setItemVisibilityChecked(True)
+
+
+def mark_as_ours(raster: QgsRasterLayer) -> QgsRasterLayer:
+    """So that it is offered neither as a cube nor as an orthophoto."""
+    raster.setCustomProperty(_MARK, True)
+    return raster
 
 
 def _reload(layer: QgsVectorLayer) -> None:
@@ -120,13 +138,17 @@ def _new_group(folder: Path, project: QgsProject) -> QgsLayerTreeGroup:
     ):
         layer = QgsVectorLayer(source_of(folder, key), name)
         layer.setReadOnly(key != "items")
-        _add(layer, group, project)
+        add_to_group(layer, group, project)
     return group
 
 
-def _add(layer: QgsMapLayer, group: QgsLayerTreeGroup, project: QgsProject) -> None:
+def add_to_group(
+    layer: QgsMapLayer, group: QgsLayerTreeGroup, project: QgsProject
+) -> QgsLayerTreeLayer:
     project.addMapLayer(layer, addToLegend=False)
-    group.addLayer(layer).setExpanded(isinstance(layer, QgsVectorLayer))
+    node = group.addLayer(layer)
+    node.setExpanded(isinstance(layer, QgsVectorLayer))
+    return node
 
 
 def table(folder: Path, name: str) -> QgsVectorLayer:

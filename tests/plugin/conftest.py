@@ -1,11 +1,9 @@
 """These tests run in QGIS's Python, against the real engine in .venv."""
 
 import gc
-import json
-import subprocess
 
 import pytest
-from helpers import ROOT, Interface
+from helpers import Interface, engine
 from qgis.core import QgsProject, QgsSettings
 from qgis.PyQt.QtCore import QSettings
 
@@ -13,8 +11,7 @@ from plastic_mapper import classFactory
 
 
 def simulate(path, *options):
-    command = [ROOT / ".venv/bin/plastic-mapper", "simulate", "--json", "--out", path, *options]
-    return json.loads(subprocess.check_output(command).splitlines()[-1])["cube"]
+    return engine("simulate", "--out", path, *options)["cube"]
 
 
 @pytest.fixture(scope="session")
@@ -53,4 +50,5 @@ def plugin(iface):
 @pytest.fixture
 def dock(plugin, tmp_path):
     plugin.dock.mapping.form.folder.setFilePath(str(tmp_path))
+    plugin.dock.show()
     return plugin.dock

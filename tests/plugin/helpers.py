@@ -1,4 +1,5 @@
 import gc
+import json
 import os
 import subprocess
 import time
@@ -7,7 +8,7 @@ from pathlib import Path
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback, QgsProject
 from qgis.gui import QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QEventLoop, QTimer
-from qgis.PyQt.QtWidgets import QMainWindow
+from qgis.PyQt.QtWidgets import QFileDialog, QMainWindow
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -67,3 +68,13 @@ def run_algorithm(name, **parameters):
     outputs, succeeded = algorithm.run(parameters, context, feedback)
     assert succeeded, feedback.textLog()
     return outputs
+
+
+def engine(*arguments):
+    command = [ROOT / ".venv/bin/plastic-mapper", *arguments, "--json"]
+    return json.loads(subprocess.check_output(command).splitlines()[-1])
+
+
+def save_as(monkeypatch, path):
+    """Answers the next file dialog."""
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *arguments: (str(path), ""))

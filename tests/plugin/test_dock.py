@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from helpers import engine_pids, layer_named, wait_until
+from helpers import engine_pids, layer_named, save_as, wait_until
 from osgeo import gdal
 from qgis.core import Qgis, QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsDockWidget
@@ -49,7 +49,7 @@ def test_an_empty_dock_says_what_to_do(dock):
     wait_until(lambda: dock.mapping.form.date.lineEdit().text() == "Unknown", seconds=5)
 
 
-def test_open_run_and_export(dock, iface, cube, tmp_path):
+def test_open_run_and_export(dock, iface, cube, tmp_path, monkeypatch):
     dock.mapping.picker.open([str(Path(cube).with_suffix(".hdr"))])
     wait_until(dock.mapping.picker.layers.currentLayer)
     renderer = dock.mapping.picker.layers.currentLayer().renderer()
@@ -70,7 +70,8 @@ def test_open_run_and_export(dock, iface, cube, tmp_path):
     assert dock.mapping.picker.layers.count() == 2
 
     iface.bar.clearWidgets()
-    dock.crew.export(str(tmp_path / "crew.shp"))
+    save_as(monkeypatch, tmp_path / "crew.shp")
+    dock.crew.export_button.click()
     wait_until(iface.last_message)
     assert "Exported" in iface.last_message()[1]
     assert QgsVectorLayer(str(tmp_path / "crew.shp")).featureCount() == 12
@@ -225,3 +226,15 @@ def test_the_engine_inherits_nothing_that_points_into_qgis():
     }
     kept = {"OSGEO4W_ROOT": "/opt/qgis", "PATH": "/usr/bin", "CUDA_VISIBLE_DEVICES": "1"}
     assert clean_environment(inherited) == kept
+
+
+def test_the_dock_comes_back_as_it_was_left(plugin, iface):
+    for was_open in True, False:
+        wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
+        QgsApplication.processEvents()
+        docks = iface.window.findChildren(QgsDockWidget)
+        assert [each.isVisible() for each in docks] == [True] * was_open
+        iface.toolbar.actions()[0].trigger()
+        assert plugin.dock.isVisible() != was_open
+        plugin.unload()
+        plugin.initGui()

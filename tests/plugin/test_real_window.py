@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from helpers import ROOT
+from helpers import ROOT, engine
 
 
 def test_from_a_cube_to_a_crew_and_back_in_qgis(cube, tmp_path):
@@ -16,7 +16,8 @@ def test_from_a_cube_to_a_crew_and_back_in_qgis(cube, tmp_path):
     environment = {
         key: value for key, value in os.environ.items() if key != "QGIS_CUSTOM_CONFIG_PATH"
     }
-    environment.update(CUBE=cube, SCREENSHOTS=str(tmp_path))
+    environment.update(CUBE=cube, SCREENSHOTS=str(tmp_path), EARLIER=str(tmp_path))
+    engine("map", cube, "--out", tmp_path / "survey_earlier", "--date", "2026-05-31")
     if shutil.which("xvfb-run"):
         command = ["xvfb-run", "--auto-servernum", *command]
     if command[0] == "xvfb-run" or "DISPLAY" in environment:
@@ -32,5 +33,6 @@ def test_from_a_cube_to_a_crew_and_back_in_qgis(cube, tmp_path):
     assert (after["ITEMS"], after["ITEMS_CONFIRMED"], after["ITEMS_REMAINING"]) == (12, 5, 9)
     assert (tmp_path / "pack.pdf").read_bytes().count(b"/Type /Page\n") > 1
     assert {"Plastic items", "Probability", "Assessed ground", "beach"} <= set(seen["layers"])
+    assert (seen["comparison"]["PERSISTING"], seen["comparison"]["NOT_COMPARABLE"]) == (11, 2)
     assert not seen["dock_left"]
     assert "Traceback" not in run.stderr

@@ -6,7 +6,7 @@ import sys
 from ast import literal_eval
 
 import pytest
-from helpers import ROOT, layer_named, run_algorithm, wait_until
+from helpers import ROOT, layer_named, run_algorithm, save_as, wait_until
 from qgis.core import (
     Qgis,
     QgsGeometry,
@@ -241,7 +241,8 @@ def test_a_read_only_survey_can_be_looked_at_and_exported(dock, iface, survey, m
     review.skip.click()
     assert review.shown != first
     dock.crew.selection.min_length.setValue(0.4)
-    dock.crew.export(str(survey.parent / "large.kmz"))
+    save_as(monkeypatch, survey.parent / "large.kmz")
+    dock.crew.export_button.click()
     wait_until(iface.last_message)
     (expected,) = on_disk(survey, "SELECT count(*) FROM items WHERE round(length_m, 3) >= 0.4")[0]
     assert f"(items: {expected})" in iface.last_message()[1]

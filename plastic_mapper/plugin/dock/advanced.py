@@ -29,9 +29,9 @@ class DetectionSettings:
 
     def restore(self, settings: Parameters) -> None:
         """From those that a survey stores."""
-        self.threshold.setValue(settings["threshold"])
-        self.min_area.setValue(settings["min_area"] or 0)
-        self.model.setFilePath(settings["model"] or "")
+        self.threshold.setValue(settings.get("threshold") or 0)
+        self.min_area.setValue(settings.get("min_area") or 0)
+        self.model.setFilePath(settings.get("model") or "")
 
     def parameters(self) -> Parameters:
         return {

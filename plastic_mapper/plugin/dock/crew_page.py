@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QFileDialog, QPlainTextEdit, QPushButton, QVBoxLayout, QWidget
 
 from plastic_mapper.plugin.current_survey import CurrentSurvey
+from plastic_mapper.plugin.dock.saving import ask_and_export
 from plastic_mapper.plugin.dock.selection_form import SelectionForm
 from plastic_mapper.plugin.dock.survey_jobs import start_on_survey
 from plastic_mapper.plugin.dock.widgets import (
@@ -23,10 +24,8 @@ from plastic_mapper.plugin.dock.widgets import (
 from plastic_mapper.plugin.i18n import number, tr
 from plastic_mapper.plugin.printing.crew_sheets import CrewSheets
 from plastic_mapper.plugin.processing.algorithm import Parameters
-from plastic_mapper.plugin.processing.export import export_formats
 from plastic_mapper.plugin.processing.returns import returns_filter, returns_summary
 from plastic_mapper.plugin.survey_layers import orthophoto_of
-from plastic_mapper.terms import WGS84_ENDINGS
 
 
 class CrewPage(QWidget):
@@ -65,12 +64,6 @@ class CrewPage(QWidget):
         self.import_button.clicked.connect(self._ask_for_results)
         self.overrule.clicked.connect(lambda: self.take_returns(self._last_return, overwrite=True))
         self.export_button.clicked.connect(self._ask_where_to_export)
-
-    def export(self, path: str, *, overwrite: bool = False) -> None:
-        parameters = {**self.selection.parameters(), "OUTPUT": path, "OVERWRITE": overwrite}
-        if self.crs.crs().isValid() and not path.lower().endswith(WGS84_ENDINGS):
-            parameters["CRS"] = self.crs.crs()
-        start_on_survey(self._iface, self._survey, "export", parameters, self._exported)
 
     def take_returns(self, path: str, *, overwrite: bool = False) -> None:
         self._last_return = path
@@ -162,18 +155,6 @@ class CrewPage(QWidget):
         self.overrule.setVisible(bool(outputs["CONFLICTS"]))
 
     def _ask_where_to_export(self) -> None:
-        formats = export_formats()
-        typed, chosen = QFileDialog.getSaveFileName(
-            self, tr("Export items"), str(self._survey.folder) + "_items", ";;".join(formats)
-        )
-        if typed:
-            # The dialog has asked about replacing only the very name that was typed.
-            is_whole_name = typed.lower().endswith(tuple(formats.values()))
-            self.export(
-                typed if is_whole_name else typed + formats[chosen], overwrite=is_whole_name
-            )
-
-    def _exported(self, outputs: Parameters) -> None:
-        text = tr("Exported to {path} (items: {count}).")
-        text = text.format(count=outputs["ITEMS"], path=outputs["OUTPUT"])
-        push_message(self._iface, text, Qgis.MessageLevel.Success)
+        crs = self.crs.crs() if self.crs.crs().isValid() else None
+        parameters = {**self.selection.parameters(), "CRS": crs}
+        ask_and_export(self._iface, self._survey, self._survey.folder, parameters)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from qgis.core import (
     QgsApplication,
+    QgsMapLayer,
     QgsMapLayerProxyModel,
     QgsProject,
     QgsRasterLayer,
@@ -60,7 +61,7 @@ class CubePicker(QWidget):
         open_files.clicked.connect(self._ask_for_files)
         open_folder.clicked.connect(self._ask_for_folder)
         QgsProject.instance().layersAdded.connect(self._offer_cubes)
-        self._offer_cubes()
+        self._offer_cubes(QgsProject.instance().mapLayers().values())
 
     def paths(self) -> list[str]:
         layer = self.layers.currentLayer()
@@ -115,8 +116,8 @@ class CubePicker(QWidget):
         self.whole_delivery.setVisible(size > 1)
         self.changed.emit()
 
-    def _offer_cubes(self) -> None:
-        """Lists only rasters that can be cubes, and picks one if none is picked."""
+    def _offer_cubes(self, added: Iterable[QgsMapLayer]) -> None:
+        """Lists only rasters that can be cubes, and picks a new one if none is picked."""
         layers = QgsProject.instance().mapLayers().values()
         rasters = [layer for layer in layers if isinstance(layer, QgsRasterLayer)]
         cubes = [layer for layer in rasters if layer.bandCount() > MAX_PICTURE_BANDS]
@@ -125,8 +126,9 @@ class CubePicker(QWidget):
         self.layers.setExceptedLayerList([layer for layer in rasters if layer not in cubes])
         self.layers.setLayer(chosen)
         self.layers.blockSignals(False)
-        if cubes and not self.paths():
-            self.layers.setLayer(cubes[0])
+        new_cubes = [layer for layer in added if layer in cubes]
+        if new_cubes and not self.paths():
+            self.layers.setLayer(new_cubes[0])
 
     def _ask_for_files(self) -> None:
         kinds = (

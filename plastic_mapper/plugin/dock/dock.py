@@ -10,9 +10,11 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QFrame, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from plastic_mapper.plugin.current_survey import CurrentSurvey
+from plastic_mapper.plugin.dock.change_page import ChangePage
 from plastic_mapper.plugin.dock.crew_page import CrewPage
 from plastic_mapper.plugin.dock.map_page import MapPage
 from plastic_mapper.plugin.dock.review_page import ReviewPage
+from plastic_mapper.plugin.dock.saving import ask_and_report
 from plastic_mapper.plugin.dock.survey_picker import SurveyPicker
 from plastic_mapper.plugin.dock.totals_page import TotalsPage
 from plastic_mapper.plugin.dock.widgets import push_message, text_label
@@ -29,8 +31,9 @@ class Dock(QgsDockWidget):
         self.surveys = SurveyPicker(iface, self.survey)
         self.mapping, self.totals = MapPage(iface), TotalsPage(iface, self.survey)
         self.review, self.crew = ReviewPage(iface, self.survey), CrewPage(iface, self.survey)
-        self._pages = [self.mapping, self.totals, self.review, self.crew]
-        self._tabs, self._stack = QTabBar(), QStackedWidget()
+        self.change = ChangePage(iface, self.survey)
+        self._pages = [self.mapping, self.totals, self.review, self.crew, self.change]
+        self._tabs, self._stack = QTabBar(usesScrollButtons=False), QStackedWidget()
         self._lay_out()
 
         self._tabs.currentChanged.connect(self._show_tab)
@@ -38,6 +41,9 @@ class Dock(QgsDockWidget):
         self.survey.failed.connect(self._counting_failed)
         self.mapping.mapped.connect(self._mapped)
         self.totals.review_button.clicked.connect(lambda: self.turn_to(self.review))
+        self.totals.report.clicked.connect(self._report_on_survey)
+        self.change.report.clicked.connect(self._report_on_series)
+        self.change.repeat.clicked.connect(self._repeat)
         self._show_tab()
 
     def turn_to(self, page: QWidget) -> None:
@@ -50,7 +56,7 @@ class Dock(QgsDockWidget):
         self.survey.choose(None)
 
     def _lay_out(self) -> None:
-        for title in tr("Map"), tr("Totals"), tr("Review"), tr("Crew, export"):
+        for title in tr("Map"), tr("Totals"), tr("Review"), tr("Crew"), tr("Change"):
             self._tabs.addTab(title)
         no_survey = text_label(tr("Map a flight, or open a survey that has been mapped before."))
         no_survey.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -76,6 +82,21 @@ class Dock(QgsDockWidget):
         self.surveys.setVisible(needs_survey)
         lacks_survey = needs_survey and self.survey.items is None
         self._stack.setCurrentIndex(len(self._pages) if lacks_survey else index)
+        self.change.comparison.show_on_map(self._pages[index] is self.change)
+
+    def _repeat(self) -> None:
+        self.mapping.repeat(self.survey.folder)
+        self.turn_to(self.mapping)
+
+    def _report_on_survey(self) -> None:
+        self._report([str(self.survey.folder)], self.totals.report)
+
+    def _report_on_series(self) -> None:
+        self._report(self.change.surveys_to_report(), self.change.report)
+
+    def _report(self, surveys: list[str], button: QWidget) -> None:
+        parameters = {"SURVEYS": surveys, **self.totals.zones.parameters()}
+        ask_and_report(self._iface, self.survey, parameters, button)
 
     def _mapped(self, totals: Parameters, warnings: list[str]) -> None:
         self.survey.choose(Path(totals["SURVEY"]), totals)

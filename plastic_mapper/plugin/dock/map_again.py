@@ -15,7 +15,7 @@ from plastic_mapper.plugin.dock.survey_jobs import start_on_survey
 from plastic_mapper.plugin.dock.widgets import push_message, text_label
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
-from plastic_mapper.plugin.survey_layers import source_of, survey_record, table
+from plastic_mapper.plugin.survey_layers import source_of, table
 
 _HINTS = ("wavelengths", "white", "dark", "pixel_size")
 
@@ -38,7 +38,7 @@ class MapAgain(QgsCollapsibleGroupBoxBasic):
             self.settings.restore(self._last_settings())
 
     def _last_settings(self) -> Parameters:
-        return json.loads(survey_record(self._survey.folder)["settings"])
+        return json.loads(self._survey.record["settings"])
 
     def _start(self) -> None:
         folder, last = self._survey.folder, self._last_settings()

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 
 from qgis.core import Qgis
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QShowEvent
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from plastic_mapper.plugin.dock.advanced import AdvancedSettings
 from plastic_mapper.plugin.dock.cube_picker import CubePicker
 from plastic_mapper.plugin.dock.run_bar import RunBar
 from plastic_mapper.plugin.dock.survey_form import SurveyForm
 from plastic_mapper.plugin.dock.verdict import VerdictPanel
-from plastic_mapper.plugin.dock.widgets import group, push_message
+from plastic_mapper.plugin.dock.widgets import group, push_message, text_label
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.jobs import Job
 from plastic_mapper.plugin.processing.algorithm import Parameters
+from plastic_mapper.plugin.survey_layers import survey_record, survey_title
 
 # A check starts when the user has stopped typing for this long.
 _SETTLE_MS = 400
@@ -41,6 +43,8 @@ class MapPage(QWidget):
         self.picker, self.verdict = CubePicker(iface), VerdictPanel()
         self.form, self.advanced = SurveyForm(iface.mapCanvas()), AdvancedSettings()
         self.run_bar = RunBar()
+        self._repeated: Path | None = None
+        self._repeating, self.start_afresh = text_label(), QPushButton(tr("Start afresh"))
         self._lay_out()
 
         self.picker.changed.connect(self._cubes_chosen)
@@ -48,8 +52,27 @@ class MapPage(QWidget):
         self.advanced.hints_changed.connect(self._check_soon)
         self._check_timer.timeout.connect(self._start_check)
         self.run_bar.run.clicked.connect(self._start_mapping)
+        self.start_afresh.clicked.connect(lambda: self.repeat(None))
+        self.repeat(None)
         self._cubes_chosen()
         self._check_soon()
+
+    def repeat(self, survey: Path | None) -> None:
+        """The next flight takes over this survey's site, area, exclusions and settings."""
+        self._repeated, self._is_form_used = survey, False
+        self.form.clear()
+        self.form.set_repeating(survey is not None)
+        for widget in self._repeating, self.start_afresh:
+            widget.setVisible(survey is not None)
+        if survey is None:
+            self.advanced.detection.restore({})
+            return
+        record = survey_record(survey)
+        self.form.site.setText(record["site"] or record["name"])
+        self.advanced.detection.restore(json.loads(record["settings"]))
+        self.picker.open([])
+        text = tr("Repeating {survey}. Choose the new flight's cube.")
+        self._repeating.setText(text.format(survey=survey_title(record)))
 
     def abandon_jobs(self) -> None:
         self._check_timer.stop()
@@ -62,6 +85,8 @@ class MapPage(QWidget):
 
     def _lay_out(self) -> None:
         layout = QVBoxLayout(self)
+        layout.addWidget(self._repeating)
+        layout.addWidget(self.start_afresh)
         layout.addWidget(group(tr("Cube"), self.picker, self.verdict))
         layout.addWidget(group(tr("Survey"), self.form))
         layout.addWidget(self.advanced)
@@ -80,6 +105,8 @@ class MapPage(QWidget):
             if self._is_form_used:  # its name and date are those of another flight
                 self._is_form_used = False
                 self.form.clear()
+                if self._repeated:
+                    self.repeat(None)
             self.form.suggest_name(Path(paths[0]).stem if paths else "")
             self.form.suggest_date("")
             self._check_soon()
@@ -124,6 +151,7 @@ class MapPage(QWidget):
             self.run_bar.say(problem)
             return
         parameters = {**self._delivery(), **self.form.parameters(), **self.advanced.parameters()}
+        parameters["REPEAT"] = str(self._repeated or "")
         self._mapping = Job("map", parameters)
         self._mapping.succeeded.connect(self._mapped)
         self._mapping.failed.connect(self._mapping_failed)

@@ -264,4 +264,6 @@ def _heading(item: QgsFeature, selected: int) -> str:
     if item["confidence"]:
         facts.append(tr("{percent}% sure").format(percent=round(100 * item["confidence"])))
     facts += [term(item[key]) for key in ("status", "outcome") if item[key]]
+    if item["rejected_before"]:
+        facts.append(tr("rejected in an earlier survey"))
     return " · ".join(filter(None, facts))

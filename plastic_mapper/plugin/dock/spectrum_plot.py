@@ -8,6 +8,7 @@ from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
+from plastic_mapper.plugin.dock.widgets import small_painter
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.review.spectra import Spectra
 from plastic_mapper.terms import ABSORPTION_NM, POLYMER_COLOURS, POLYMERS, UNKNOWN
@@ -37,11 +38,7 @@ class SpectrumPlot(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        painter = QPainter(self)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        font = painter.font()
-        font.setPointSizeF(0.85 * font.pointSizeF())
-        painter.setFont(font)
+        painter = small_painter(self)
         line = painter.fontMetrics().height()
         plot = QRectF(self.rect()).adjusted(0, 0, 0, -line)
         painter.fillRect(plot, self.palette().base())

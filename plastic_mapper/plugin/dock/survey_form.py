@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from itertools import count
 from pathlib import Path
 
 from qgis.core import QgsMapLayerProxyModel, QgsProject, QgsReferencedRectangle, QgsSettings
-from qgis.gui import QgsDateEdit, QgsFileWidget, QgsMapCanvas
-from qgis.PyQt.QtCore import QDate, QEvent, QStandardPaths, Qt
-from qgis.PyQt.QtGui import QFocusEvent
-from qgis.PyQt.QtWidgets import QApplication, QComboBox, QFormLayout, QLineEdit, QWidget
+from qgis.gui import QgsFileWidget, QgsMapCanvas
+from qgis.PyQt.QtCore import QStandardPaths
+from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
-from plastic_mapper.plugin.dock.widgets import layer_box, set_row_visible
+from plastic_mapper.plugin.dock.widgets import DateBox, layer_box, set_row_visible
 from plastic_mapper.plugin.i18n import tr
+from plastic_mapper.plugin.paths import free_path
 from plastic_mapper.plugin.processing.algorithm import Parameters
-from plastic_mapper.plugin.processing.polygons import file_name
 
 EVERYTHING, VISIBLE_EXTENT, AREA_LAYER = range(3)
 _FOLDER_SETTING = "plastic_mapper/survey_folder"
@@ -24,12 +22,9 @@ class SurveyForm(QWidget):
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__()
         self._canvas = canvas
-        self.name = QLineEdit()
-        self.date = QgsDateEdit()
-        self.date.setDisplayFormat("yyyy-MM-dd")
-        self.date.setNullRepresentation(tr("Unknown"))
-        self.date.clear()
-        self._suggested_date = QDate()
+        self.site, self.name, self.date = QLineEdit(), QLineEdit(), DateBox()
+        self.site.setPlaceholderText(tr("The same for all its surveys"))
+        self._suggested_date = ""
         self.area = QComboBox()
         self.area.addItems([tr("Everything"), tr("Visible extent"), tr("Polygon layer")])
         polygons = QgsMapLayerProxyModel.Filter.PolygonLayer
@@ -43,6 +38,7 @@ class SurveyForm(QWidget):
 
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.addRow(tr("Site"), self.site)
         self._form.addRow(tr("Name"), self.name)
         self._form.addRow(tr("Flight date"), self.date)
         self._form.addRow(tr("Area"), self.area)
@@ -55,19 +51,24 @@ class SurveyForm(QWidget):
 
     def clear(self) -> None:
         self.name.clear()
-        self._clear_date()
+        self.site.clear()
+        self.date.set_iso_date("")
 
     def suggest_name(self, name: str) -> None:
         self.name.setPlaceholderText(name)
 
     def suggest_date(self, iso_date: str) -> None:
         """The cube's own date. One that the user entered stands."""
-        if self.date.isNull() or self.date.date() == self._suggested_date:
-            self._suggested_date = QDate.fromString(iso_date, Qt.DateFormat.ISODate)
-            if self._suggested_date.isValid():
-                self.date.setDate(self._suggested_date)
-            else:
-                self._clear_date()
+        if self.date.iso_date() in ("", self._suggested_date):
+            self._suggested_date = iso_date
+            self.date.set_iso_date(iso_date)
+
+    def set_repeating(self, is_repeating: bool) -> None:
+        as_before = tr("As last time")
+        self.area.setItemText(EVERYTHING, as_before if is_repeating else tr("Everything"))
+        self.area.setCurrentIndex(EVERYTHING)
+        self.exclude.setAllowEmptyLayer(True, as_before if is_repeating else tr("Nothing"))
+        self.exclude.setCurrentIndex(0)
 
     def problem(self) -> str:
         if self.area.currentIndex() == AREA_LAYER and self.area_layer.currentLayer() is None:
@@ -76,12 +77,13 @@ class SurveyForm(QWidget):
 
     def parameters(self) -> Parameters:
         name = self.name.text().strip() or self.name.placeholderText()
-        date = "" if self.date.isNull() else self.date.date().toString(Qt.DateFormat.ISODate)
+        date = self.date.iso_date()
         parameters = {
+            "SITE": self.site.text().strip(),
             "NAME": name,
             "DATE": date or None,
             "EXCLUDE": self.exclude.currentLayer(),
-            "OUTPUT": str(self._free_folder(file_name(f"{name} {date}"))),
+            "OUTPUT": str(free_path(self._parent_folder(), f"{name} {date}")),
         }
         if self.area.currentIndex() == VISIBLE_EXTENT:
             crs = self._canvas.mapSettings().destinationCrs()
@@ -90,20 +92,12 @@ class SurveyForm(QWidget):
             parameters["AREA"] = self.area_layer.currentLayer()
         return parameters
 
-    def _free_folder(self, name: str) -> Path:
-        """Each run makes a new survey, so none is ever lost to a second click."""
+    def _parent_folder(self) -> Path:
         documents = QStandardPaths.writableLocation(
             QStandardPaths.StandardLocation.DocumentsLocation
         )
         home = Path(QgsProject.instance().homePath() or documents)
-        parent = home / (self.folder.filePath() or tr("Plastic surveys"))
-        folders = (parent / (f"{name}_{number}" if number > 1 else name) for number in count(1))
-        return next(folder for folder in folders if not folder.exists())
-
-    def _clear_date(self) -> None:
-        self.date.clear()
-        # A cleared QgsDateEdit shows today's date until it loses the focus.
-        QApplication.sendEvent(self.date, QFocusEvent(QEvent.Type.FocusOut))
+        return home / (self.folder.filePath() or tr("Plastic surveys"))
 
     def _area_chosen(self, choice: int) -> None:
         set_row_visible(self._form, self.area_layer, choice == AREA_LAYER)

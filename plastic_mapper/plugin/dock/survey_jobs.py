@@ -7,6 +7,7 @@ from functools import partial
 
 from qgis.core import Qgis
 from qgis.gui import QgisInterface
+from qgis.PyQt.QtWidgets import QWidget
 
 from plastic_mapper.plugin.current_survey import CurrentSurvey
 from plastic_mapper.plugin.dock.widgets import push_message
@@ -20,16 +21,21 @@ def start_on_survey(
     algorithm: str,
     parameters: Parameters,
     on_success: Callable[[Parameters], None],
+    button: QWidget | None = None,
 ) -> Job:
-    """Its warnings and errors go to the message bar."""
+    """Its warnings and errors go to the message bar. `button` is disabled meanwhile."""
     job = Job(algorithm, {"SURVEY": str(survey.folder), **parameters})
 
-    def warn() -> None:
-        for warning in job.feedback.warnings:
+    def warn(outputs: Parameters) -> None:
+        # Cautions are shown beside the figures that they are about.
+        for warning in job.feedback.warnings if "CAUTIONS" not in outputs else []:
             push_message(iface, warning, Qgis.MessageLevel.Warning)
 
     job.succeeded.connect(on_success)
     job.succeeded.connect(warn)
     job.failed.connect(partial(push_message, iface, level=Qgis.MessageLevel.Critical))
     job.start()
+    if button is not None and job.is_running:
+        button.setEnabled(False)
+        job.ended.connect(partial(button.setEnabled, True))
     return job

@@ -7,14 +7,21 @@ from pathlib import Path
 from qgis.core import Qgis, QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QWidget
 
 from plastic_mapper.plugin.current_survey import CurrentSurvey
-from plastic_mapper.plugin.dock.widgets import icon_button, push_message, zoom_to
+from plastic_mapper.plugin.dock.widgets import icon_button, narrow_combo_box, push_message, zoom_to
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.jobs import Job
 from plastic_mapper.plugin.processing.algorithm import Parameters
-from plastic_mapper.plugin.survey_layers import project_surveys, show_survey, survey_title, table
+from plastic_mapper.plugin.survey_layers import (
+    bring_into_view,
+    project_surveys,
+    show_survey,
+    survey_record,
+    survey_title,
+    table,
+)
 from plastic_mapper.terms import SURVEY_FILE
 
 
@@ -23,10 +30,7 @@ class SurveyPicker(QWidget):
         super().__init__()
         self._iface, self._survey = iface, survey
         self._titles: dict[Path, str] = {}
-        self.surveys = QComboBox()
-        self.surveys.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.surveys = narrow_combo_box()
         open_button = icon_button("mActionFileOpen", tr("Open…"))
         layout = QHBoxLayout(self)
         layout.addWidget(self.surveys, 1)
@@ -38,7 +42,7 @@ class SurveyPicker(QWidget):
         QgsProject.instance().layersAdded.connect(self._list_soon)
         QgsProject.instance().layersRemoved.connect(self._list_soon)
         survey.changed.connect(self._list_soon)
-        self.surveys.activated.connect(lambda index: survey.choose(list(self._titles)[index]))
+        self.surveys.activated.connect(self._chosen)
         open_button.clicked.connect(self._ask_for_survey)
 
     def open(self, path: str) -> None:
@@ -51,6 +55,10 @@ class SurveyPicker(QWidget):
     def showEvent(self, event: object) -> None:
         self._list_soon()
 
+    def _chosen(self, index: int) -> None:
+        self._survey.choose(list(self._titles)[index])
+        bring_into_view(self._survey.folder, QgsProject.instance())
+
     def _list_soon(self) -> None:
         self._timer.start()
 
@@ -58,8 +66,10 @@ class SurveyPicker(QWidget):
         """Not while hidden: a closed dock starts no process."""
         if not self.isVisible():
             return
+        if self._survey.items is not None:  # it may have been renamed
+            self._titles[self._survey.folder] = survey_title(self._survey.record)
         self._titles = {
-            folder: self._titles.get(folder) or survey_title(folder)
+            folder: self._titles.get(folder) or survey_title(survey_record(folder))
             for folder in project_surveys(QgsProject.instance())
         }
         self.surveys.clear()

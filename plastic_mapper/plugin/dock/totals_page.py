@@ -8,9 +8,11 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from plastic_mapper.plugin.current_survey import CurrentSurvey
+from plastic_mapper.plugin.dock.details_box import DetailsBox
 from plastic_mapper.plugin.dock.map_again import MapAgain
 from plastic_mapper.plugin.dock.statistics import StatisticsTable
 from plastic_mapper.plugin.dock.widgets import first_few, icon_button, row, show_file, text_label
+from plastic_mapper.plugin.dock.zones_box import ZonesBox
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
 
@@ -21,12 +23,15 @@ class TotalsPage(QWidget):
         self.totals: Parameters = {}
         self.table, self.remarks, self.caveat = StatisticsTable(), text_label(), text_label()
         self.review_button = icon_button("mActionStart", tr("Review the items"))
+        self.report = icon_button("mActionNewReport", tr("Report…"))
         show_folder = QPushButton(tr("Show files"))
+        self.zones, self.details = ZonesBox(iface, survey), DetailsBox(iface, survey)
         self.map_again = MapAgain(iface, survey)
 
         layout = QVBoxLayout(self)
-        layout.addLayout(row(self.review_button, show_folder))
-        for widget in self.table, self.remarks, self.caveat, self.map_again:
+        layout.addLayout(row(self.review_button, self.report))
+        boxes = self.zones, self.details, self.map_again
+        for widget in self.table, self.remarks, self.caveat, *boxes, show_folder:
             layout.addWidget(widget)
         layout.addStretch()
         show_folder.clicked.connect(lambda: show_file(survey.folder))

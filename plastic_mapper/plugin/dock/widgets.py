@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsMapLayerProxyModel, QgsRectangle
-from qgis.gui import QgisInterface, QgsDoubleSpinBox, QgsMapLayerComboBox
-from qgis.PyQt.QtCore import Qt, QUrl
-from qgis.PyQt.QtGui import QDesktopServices
+from qgis.gui import QgisInterface, QgsDateEdit, QgsDoubleSpinBox, QgsMapLayerComboBox
+from qgis.PyQt.QtCore import QDate, QEvent, Qt, QUrl
+from qgis.PyQt.QtGui import QDesktopServices, QFocusEvent, QPainter
 from qgis.PyQt.QtWidgets import (
+    QApplication,
     QComboBox,
     QFormLayout,
     QGroupBox,
@@ -23,6 +24,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from plastic_mapper.plugin.i18n import tr
+
+_NARROW = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
 
 
 def text_label(text: str = "") -> QLabel:
@@ -50,8 +53,41 @@ def layer_box(kind: QgsMapLayerProxyModel.Filter, empty_text: str) -> QgsMapLaye
     box.setFilters(kind)
     box.setAllowEmptyLayer(True, empty_text)
     box.setCurrentIndex(0)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setSizeAdjustPolicy(_NARROW)
     return box
+
+
+def narrow_combo_box() -> QComboBox:
+    """A long name must not widen the dock."""
+    return QComboBox(sizeAdjustPolicy=_NARROW)
+
+
+class DateBox(QgsDateEdit):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setDisplayFormat("yyyy-MM-dd")
+        self.setNullRepresentation(tr("Unknown"))
+        self.clear()
+
+    def iso_date(self) -> str:
+        return "" if self.isNull() else self.date().toString(Qt.DateFormat.ISODate)
+
+    def set_iso_date(self, text: str) -> None:
+        if text:
+            self.setDate(QDate.fromString(text, Qt.DateFormat.ISODate))
+        else:
+            self.clear()
+            # Once cleared it shows today's date, until it loses the focus.
+            QApplication.sendEvent(self, QFocusEvent(QEvent.Type.FocusOut))
+
+
+def small_painter(widget: QWidget) -> QPainter:
+    painter = QPainter(widget)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    font = painter.font()
+    font.setPointSizeF(0.85 * font.pointSizeF())
+    painter.setFont(font)
+    return painter
 
 
 def set_row_visible(form: QFormLayout, field: QWidget, visible: bool) -> None:

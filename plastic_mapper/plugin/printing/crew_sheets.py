@@ -26,7 +26,7 @@ from qgis.PyQt.QtGui import QPageSize, QPainter, QPdfWriter
 
 from plastic_mapper.plugin.i18n import number, term, tr
 from plastic_mapper.plugin.printing.page import DPI, Page, text_format
-from plastic_mapper.plugin.survey_layers import picture_layers, survey_title, table
+from plastic_mapper.plugin.survey_layers import picture_layers, survey_record, survey_title, table
 from plastic_mapper.terms import OUTCOMES
 
 _LEFT, _WIDTH = 12, 186
@@ -75,7 +75,7 @@ class CrewSheets:
         self.path = folder / f"{self._code}.pdf"
         if self.path.exists():
             raise OSError(tr("{path} already exists. Delete it first.").format(path=self.path))
-        self._title = survey_title(survey)
+        self._title = survey_title(survey_record(survey))
         self._stops, self._items, self._route = (
             QgsVectorLayer(f"{self.path.with_suffix('.gpkg')}|layername={name}", name)
             for name in ("stops", "items", "route")

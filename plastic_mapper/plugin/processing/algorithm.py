@@ -8,6 +8,7 @@ from typing import Any
 from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
+    QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterNumber,
 )
@@ -31,9 +32,13 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
 
     def add_number(self, name: str, label: str, **limits: float) -> None:
         decimal = QgsProcessingParameterNumber.Type.Double
+        limits.setdefault("minValue", 0)
         self.add_advanced(
-            QgsProcessingParameterNumber(name, label, decimal, optional=True, minValue=0, **limits)
+            QgsProcessingParameterNumber(name, label, decimal, optional=True, **limits)
         )
+
+    def add_switch(self, name: str, label: str, *, default: bool = False) -> None:
+        self.addParameter(QgsProcessingParameterBoolean(name, label, default))
 
     def number(
         self, parameters: Parameters, name: str, context: QgsProcessingContext

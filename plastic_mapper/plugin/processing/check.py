@@ -47,4 +47,4 @@ class CheckDelivery(DeliveryAlgorithm):
         if not answer.result:
             return {}
         feedback.pushInfo(answer.result["report"])
-        return {**as_outputs(answer.result), "CUBE_FACTS": answer.cubes}
+        return {**as_outputs(answer.result), "CUBE_FACTS": answer.rows.get("cube", [])}

@@ -6,7 +6,6 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsProcessingContext,
     QgsProcessingOutputNumber,
-    QgsProcessingParameterBoolean,
     QgsProcessingParameterCrs,
     QgsProcessingParameterFileDestination,
 )
@@ -40,18 +39,18 @@ class ExportItems(SelectingAlgorithm):
     def shortHelpString(self) -> str:
         return tr(
             "Writes a survey's items, each with its polymer, size, latitude and longitude. The "
-            "file's ending gives the format. Rejected items are left out."
+            "file's ending gives the format. Rejected items are left out. Given the folder of a "
+            "comparison, it writes the changes."
         )
 
     def add_parameters(self) -> None:
         self.add_selection()
+        self.add_choices("CHANGE", tr("Of a comparison, only these changes"))
+        label = tr("CRS (the survey's if empty)")
+        self.addParameter(QgsProcessingParameterCrs("CRS", label, optional=True))
+        self.add_overwrite()
         formats = ";;".join(export_formats())
-        for parameter in (
-            QgsProcessingParameterCrs("CRS", tr("CRS (the survey's if empty)"), optional=True),
-            QgsProcessingParameterBoolean("OVERWRITE", tr("Replace the file if it exists"), False),
-            QgsProcessingParameterFileDestination("OUTPUT", tr("File"), formats),
-        ):
-            self.addParameter(parameter)
+        self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", tr("File"), formats))
         self.addOutput(QgsProcessingOutputNumber("ITEMS", tr("Items")))
         self.addOutput(QgsProcessingOutputNumber("PLASTIC_M2", tr("Plastic (m²)")))
 
@@ -59,7 +58,6 @@ class ExportItems(SelectingAlgorithm):
         crs = self.parameterAsCrs(parameters, "CRS", context)
         return {
             **self.selection(parameters, context),
-            "out": self.parameterAsFileOutput(parameters, "OUTPUT", context),
+            **self.destination(parameters, context),
             "crs": crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED),
-            "overwrite": self.parameterAsBoolean(parameters, "OVERWRITE", context),
         }

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingParameterDateTime,
     QgsProcessingParameterEnum,
     QgsProcessingParameterExtent,
+    QgsProcessingParameterFile,
     QgsProcessingParameterFolderDestination,
     QgsProcessingParameterString,
 )
@@ -57,8 +58,15 @@ class MapPlastic(DeliveryAlgorithm):
         self.add_cube_parameters()
         day = QgsProcessingParameterDateTime.Type.Date
         for parameter in (
+            QgsProcessingParameterString("SITE", tr("Site"), optional=True),
             QgsProcessingParameterString("NAME", tr("Survey name"), optional=True),
             QgsProcessingParameterDateTime("DATE", tr("Flight date"), day, optional=True),
+            QgsProcessingParameterFile(
+                "REPEAT",
+                tr("Earlier survey to take site, area and settings from"),
+                QgsProcessingParameterFile.Behavior.Folder,
+                optional=True,
+            ),
             polygons_parameter("AREA", tr("Area to map")),
             QgsProcessingParameterExtent("EXTENT", tr("Or an extent to map"), optional=True),
             polygons_parameter("EXCLUDE", tr("Leave out")),
@@ -92,6 +100,8 @@ class MapPlastic(DeliveryAlgorithm):
         self.options.update(
             {
                 "out": self.parameterAsString(parameters, "OUTPUT", context),
+                "repeat": self.parameterAsFile(parameters, "REPEAT", context),
+                "site": self.parameterAsString(parameters, "SITE", context),
                 "name": self.parameterAsString(parameters, "NAME", context),
                 "date": date.toString(Qt.DateFormat.ISODate),
                 "threshold": self.number(parameters, "THRESHOLD", context),

@@ -61,7 +61,7 @@ class MakePack(SelectingAlgorithm):
     ) -> Parameters:
         if self.outputs and self._prints:
             folder = Path(self.outputs["OUTPUT"])
-            self.outputs["PDF"] = _print(self.survey, folder, self._orthophoto, feedback)
+            self.outputs["PDF"] = _print(Path(self.inputs[0]), folder, self._orthophoto, feedback)
         return self.outputs
 
 

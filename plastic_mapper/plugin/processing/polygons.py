@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qgis.core import (
+    NULL,
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureRequest,
+    QgsField,
     QgsFields,
     QgsGeometry,
     QgsProcessing,
@@ -24,12 +26,10 @@ from qgis.core import (
     QgsVectorFileWriter,
     QgsWkbTypes,
 )
+from qgis.PyQt.QtCore import QVariant
 
+from plastic_mapper.plugin.paths import file_name
 from plastic_mapper.plugin.processing.algorithm import Parameters
-
-
-def file_name(text: str) -> str:
-    return re.sub(r"[^\w-]+", "_", text).strip("_")[:80] or "untitled"
 
 
 def polygons_parameter(name: str, label: str) -> QgsProcessingParameterFeatureSource:
@@ -42,6 +42,7 @@ class Polygons:
     name: str
     outlines: Sequence[QgsGeometry]
     crs: QgsCoordinateReferenceSystem
+    labels: Sequence[str] = ()
 
     def save_in(self, folder: Path, context: QgsProcessingContext) -> Path:
         """A copy, as the engine can see neither memory layers nor filters nor unsaved edits."""
@@ -49,17 +50,20 @@ class Polygons:
         path = folder / f"{file_name(self.name)}.gpkg"
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.layerName = "polygons"
+        fields = QgsFields()
+        fields.append(QgsField("name", QVariant.String))
         writer = QgsVectorFileWriter.create(
             str(path),
-            QgsFields(),
+            fields,
             QgsWkbTypes.Type.Unknown,
             self.crs,
             context.transformContext(),
             options,
         )
-        for outline in self.outlines:
+        for outline, label in zip_longest(self.outlines, self.labels):
             outline.convertToStraightSegment()
-            feature = QgsFeature()
+            feature = QgsFeature(fields)
+            feature.setAttribute(0, label)
             feature.setGeometry(outline)
             if not writer.addFeature(feature):
                 raise QgsProcessingException(f"{self.name}: {writer.errorMessage()}")
@@ -71,6 +75,7 @@ def chosen_polygons(
     parameters: Parameters,
     name: str,
     context: QgsProcessingContext,
+    label_field: str = "",
 ) -> Polygons | None:
     """To be called on the main thread."""
     if not parameters.get(name):
@@ -80,9 +85,13 @@ def chosen_polygons(
         raise QgsProcessingException(algorithm.invalidSourceError(parameters, name))
     # The engine repairs outlines that cross themselves.
     unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-    features = source.getFeatures(QgsFeatureRequest().setNoAttributes(), unchecked)
-    outlines = [feature.geometry() for feature in features if feature.hasGeometry()]
-    return Polygons(source.sourceName(), outlines, source.sourceCrs())
+    features = [
+        each for each in source.getFeatures(QgsFeatureRequest(), unchecked) if each.hasGeometry()
+    ]
+    values = [each[label_field] for each in features if label_field]
+    labels = ["" if each == NULL else str(each) for each in values]
+    outlines = [each.geometry() for each in features]
+    return Polygons(source.sourceName(), outlines, source.sourceCrs(), labels)
 
 
 @contextmanager

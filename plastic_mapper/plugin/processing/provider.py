@@ -6,12 +6,15 @@ from qgis.PyQt.QtGui import QIcon
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.icons import plugin_icon
 from plastic_mapper.plugin.processing.check import CheckDelivery
+from plastic_mapper.plugin.processing.compare import CompareSurveys
 from plastic_mapper.plugin.processing.export import ExportItems
 from plastic_mapper.plugin.processing.map import MapPlastic
 from plastic_mapper.plugin.processing.pack import MakePack, PrintSheets
 from plastic_mapper.plugin.processing.returns import TakeReturns
+from plastic_mapper.plugin.processing.series import SiteReport, SiteTrend
 from plastic_mapper.plugin.processing.shift import ShiftSurvey
 from plastic_mapper.plugin.processing.stats import SurveyStatistics
+from plastic_mapper.plugin.processing.zones import ZoneStatistics
 
 PROVIDER_ID = "plasticmapper"
 
@@ -36,5 +39,9 @@ class Provider(QgsProcessingProvider):
             MakePack,
             PrintSheets,
             TakeReturns,
+            ZoneStatistics,
+            CompareSurveys,
+            SiteTrend,
+            SiteReport,
         ):
             self.addAlgorithm(algorithm())

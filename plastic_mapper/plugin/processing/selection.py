@@ -8,20 +8,28 @@ from plastic_mapper.plugin.i18n import term, tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.processing.polygons import chosen_polygons, polygons_parameter
 from plastic_mapper.plugin.processing.survey_algorithm import SurveyAlgorithm
-from plastic_mapper.terms import COUNTED_OUTCOMES, COUNTED_STATUSES, POLYMER_LABELS
+from plastic_mapper.terms import CHANGES, COUNTED_OUTCOMES, COUNTED_STATUSES, POLYMER_LABELS
 
-_CHOICES = {"STATUS": COUNTED_STATUSES, "OUTCOME": COUNTED_OUTCOMES, "POLYMER": POLYMER_LABELS}
+_CHOICES = {
+    "STATUS": COUNTED_STATUSES,
+    "OUTCOME": COUNTED_OUTCOMES,
+    "POLYMER": POLYMER_LABELS,
+    "CHANGE": CHANGES,
+}
 _LIMITS = ("MIN_AREA", "MIN_LENGTH", "MAX_LENGTH", "MIN_CONFIDENCE")
 
 
 class SelectingAlgorithm(SurveyAlgorithm):
+    def add_choices(self, name: str, label: str) -> None:
+        shown = [term(each) for each in _CHOICES[name]]
+        self.addParameter(
+            QgsProcessingParameterEnum(name, label, shown, allowMultiple=True, optional=True)
+        )
+
     def add_selection(self) -> None:
-        labels = tr("Only this status"), tr("Only these outcomes"), tr("Only these polymers")
-        for (name, choices), label in zip(_CHOICES.items(), labels):
-            shown = [term(each) for each in choices]
-            self.addParameter(
-                QgsProcessingParameterEnum(name, label, shown, allowMultiple=True, optional=True)
-            )
+        self.add_choices("STATUS", tr("Only this status"))
+        self.add_choices("OUTCOME", tr("Only these outcomes"))
+        self.add_choices("POLYMER", tr("Only these polymers"))
         self.addParameter(polygons_parameter("AREA", tr("Only within")))
         self.add_number("MIN_AREA", tr("Smallest area in m²"))
         self.add_number("MIN_LENGTH", tr("Shortest length in m"))

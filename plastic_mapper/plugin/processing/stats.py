@@ -24,6 +24,7 @@ def total_labels() -> dict[str, str]:
         "COVER_PERCENT": tr("Cover (%)"),
         "ASSESSED_M2": tr("Assessed (m²)"),
         "NOT_ASSESSED_M2": tr("Not assessed (m²)"),
+        "SMALLEST_M": tr("Smallest size seen (m)"),
     }
 
 
