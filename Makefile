@@ -6,7 +6,7 @@ QGIS ?= auto
 BIN := .venv/bin
 ENGINE := $(BIN)/plastic-mapper
 
-.PHONY: demo test lint test-engine test-plugin qgis screenshot model bench
+.PHONY: demo test lint test-engine test-plugin qgis screenshot model bench package wheels
 
 demo: $(ENGINE)
 	rm -rf demo
@@ -19,12 +19,26 @@ lint: $(ENGINE)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/bandit --quiet --recursive plastic_mapper
+	$(BIN)/flake8 --select QGS101,QGS102,QGS103,QGS104,QGS107,QGS108,QGS4 plastic_mapper/plugin
 
 test-engine: $(ENGINE)
 	$(BIN)/pytest tests/engine
 
-test-plugin: $(ENGINE)
+test-plugin: $(ENGINE) build/wheels
 	for each in $(QGIS); do QGIS=$$each scripts/with-qgis pytest tests/plugin || exit 1; done
+
+package: $(ENGINE)
+	rm -rf dist
+	$(BIN)/python scripts/package.py dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+
+# All that "Set up the engine" needs without internet, for this system and version of Python.
+wheels: build/wheels
+build/wheels: pyproject.toml | $(ENGINE)
+	rm -rf $@
+	$(BIN)/pip download --quiet --only-binary :all: --dest $@.partial . uv torch==2.13.0
+	mv $@.partial $@
 
 qgis: demo
 	$(BIN)/python scripts/make_profile.py build/profile
@@ -36,7 +50,7 @@ screenshot: demo
 	QGIS=$(QGIS) SCREENSHOTS=build/screenshot CUBE=demo/beach.tif NAME=Spring EARLIER=demo \
 		xvfb-run -a -s "-screen 0 1440x900x24" scripts/with-qgis qgis \
 		--profiles-path build/screenshot --code scripts/drive_dock.py
-	cp $(addprefix build/screenshot/,totals.png review.png change.png) docs
+	cp $(addprefix build/screenshot/,totals.png review.png change.png crew.png) docs
 
 # Two trainings side by side: the model that ships, and a twin that the scores can be fair to.
 TRAIN = OMP_NUM_THREADS=1 $(ENGINE) train --spectra $(SPECTRA) --device cpu --overwrite

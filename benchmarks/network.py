@@ -49,7 +49,7 @@ def baseline():
 def through_the_engine(model, device):
     """On every pixel: without the screen, whose gain depends on the scene."""
     ones = np.ones(BANDS)
-    preparation = Preparation(np.eye(BANDS) / LEVEL, 0 * ones, ones)
+    preparation = Preparation(np.eye(BANDS) / LEVEL, 0 * ones, ones, 0 * ones)
     predictor = Predictor(replace(model, screen=None), preparation, device)
     side, tiles = (544, 2) if device.type == "cpu" else (1088, 24)
     stored = np.random.default_rng(0).normal(LEVEL, 20, (BANDS, side, side)).astype("uint16")

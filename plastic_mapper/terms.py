@@ -13,6 +13,17 @@ SIZE_CLASS_LABELS = dict(zip(SIZE_CLASSES, ("up to 2.5 cm", "2.5 to 50 cm", "ove
 MIN_ITEM_PIXELS = 4
 MAX_PICTURE_BANDS = 4
 
+NETWORKS = (
+    *("unet", "resunet", "attention-unet", "attention-resunet"),
+    *("samnet", "samnet3x3", "mlpnet", "plasticnet", "plasticnet-xl", "lda", "svm"),
+)
+PREPROCESSINGS = (
+    *("log-ratio", "none", "level", "first-derivative", "second-derivative", "log-derivative"),
+    *("spectral-norm", "hyper-hue", "hyper-hsv"),
+)
+
+LANGUAGES = ("es", "it", "nl")
+
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 SURVEY_FILE = "survey.gpkg"

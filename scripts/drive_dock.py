@@ -1,8 +1,9 @@
-"""For `qgis --code`: maps $CUBE in the dock, reviews it, makes a crew pack, takes results back.
+"""For `qgis --code`: goes through the dock with real keys and clicks, as a new user would.
 
-With a folder $EARLIER, it then compares with the surveys in that whose names start with survey_.
-It uses real keys and clicks, and saves a screenshot of each page in the folder $SCREENSHOTS. The
-last line printed is JSON: the totals before and after, the layers, and how long things took.
+It maps $CUBE, reviews it, makes a crew pack, takes results back, and compares with the surveys in
+$EARLIER. Given a $ZIP instead, it installs that, sets up the engine (from $WHEELS, if set) and
+works on the demo. A screenshot of each page goes to the folder $SCREENSHOTS. The last line printed
+is JSON: the totals before and after, the layers, and how long things took.
 """
 
 import json
@@ -15,16 +16,17 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import pyplugin_installer
 from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QDockWidget
+from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QFileDialog
 from qgis.utils import iface, loadPlugin, plugins, startPlugin, unloadPlugin
 
-TIMEOUT_S = 120
+TIMEOUT_S = 400
 stalls: list[float] = []
 facts: dict[str, object] = {}
-window, dock = iface.mainWindow(), plugins["plastic_mapper"].dock
+window, dock = iface.mainWindow(), None
 
 
 def until(condition: Callable[[], object]) -> Iterator[None]:
@@ -56,18 +58,37 @@ def timed(name: str, is_done: Callable[[], object], started: float) -> Iterator[
     facts[f"{name}_longest_stall_s"] = round(max(stalls, default=0), 3)
 
 
-def map_the_cube(surveys: str) -> Iterator[None]:
+def set_up_and_try_the_demo() -> Iterator[None]:
+    panel = dock.mapping.engine
+    panel.wheels.setFilePath(os.environ.get("WHEELS", ""))
+    yield from screenshot("setup")
+    panel.run_bar.run.click()
+    yield from until(lambda: panel.run_bar.progress.value() >= 15)
+    panel.run_bar.cancel.click()
+    yield from until(panel.run_bar.run.isVisible)
+    facts["ready_after_cancelling"] = panel.is_ready
+
+    started = time.monotonic()
+    panel.run_bar.run.click()
+    yield from screenshot("installing")
+    yield from timed("setup", lambda: panel.is_ready or panel.run_bar.run.isVisible(), started)
+    assert panel.is_ready, panel.run_bar.status.text()
+    yield from until(lambda: "CPU" in panel.status.text())
+    yield from screenshot("ready")
+    started = time.monotonic()
+    dock.mapping.demo.run.click()
+    yield from timed("demo", lambda: dock.totals.totals, started)
+
+
+def map_the_cube() -> Iterator[None]:
     page = dock.mapping
     page.picker.open([str(Path(os.environ["CUBE"]).resolve())])
     yield from until(page.picker.layers.currentLayer)
     page.form.name.setText(os.environ.get("NAME", ""))
-    QgsProject.instance().setPresetHomePath(surveys)
     yield from screenshot("cube")
     started = time.monotonic()
     page.run_bar.run.click()
     yield from timed("map", lambda: dock.totals.totals, started)
-    facts["totals"] = dock.totals.totals
-    yield from screenshot("totals")
 
 
 def review() -> Iterator[None]:
@@ -106,6 +127,10 @@ def send_a_crew() -> Iterator[None]:
     page.take_returns(str(results))
     yield from until(page.returns_status.isVisible)
     yield from screenshot("crew")
+    exported = Path(os.environ["SCREENSHOTS"], "items.shp")
+    QFileDialog.getSaveFileName = lambda *arguments: (str(exported), "")
+    page.export_button.click()
+    yield from until(exported.exists)
     dock.turn_to(dock.totals)
     yield from screenshot("cleaned")
     facts["totals_after"] = dock.totals.totals
@@ -121,7 +146,7 @@ def look_back() -> Iterator[None]:
     yield from screenshot("zones")
     QgsProject.instance().removeMapLayer(zones.outputs["LAYER"])
 
-    for earlier in Path(os.environ["EARLIER"]).glob("survey_*"):
+    for earlier in Path(os.environ.get("EARLIER", scratch.name)).glob("survey_*"):
         shutil.copytree(earlier, dock.survey.folder.with_name(earlier.name))
     dock.turn_to(page)
     started = time.monotonic()
@@ -136,18 +161,28 @@ def look_back() -> Iterator[None]:
     yield from screenshot("change")
     page.repeat.click()
     yield from screenshot("repeat")
+    dock.turn_to(dock.model)
+    yield from screenshot("model")
 
 
 def visit(surveys: str) -> Iterator[None]:
-    window.setGeometry(0, 0, 1440, 900)
+    global dock
+    window.setGeometry(QApplication.primaryScreen().geometry())
+    if "ZIP" in os.environ:
+        pyplugin_installer.instance().installFromZipFile(os.environ["ZIP"])
+    dock = plugins["plastic_mapper"].dock
+    QgsProject.instance().setPresetHomePath(surveys)
     window.findChild(QDockWidget, "Browser").hide()
     yield from pause(1)
     iface.messageBar().clearWidgets()
-    yield from map_the_cube(surveys)
+    yield from set_up_and_try_the_demo() if "ZIP" in os.environ else map_the_cube()
+    facts["totals"] = dock.totals.totals
+    yield from screenshot("totals")
     yield from review()
     yield from send_a_crew()
-    if "EARLIER" in os.environ:
+    if {"EARLIER", "ZIP"} & set(os.environ):
         yield from look_back()
+    facts["code"] = sys.modules["plastic_mapper"].__file__
     facts["layers"] = [layer.name() for layer in QgsProject.instance().layerTreeRoot().layerOrder()]
     unloadPlugin("plastic_mapper")
     facts["dock_left"] = window.findChild(QDockWidget, "PlasticMapperDock") is not None

@@ -13,23 +13,29 @@ if TYPE_CHECKING:
     from plastic_mapper.engine.crews.packing import pack
     from plastic_mapper.engine.crews.returns import returns
     from plastic_mapper.engine.demonstration import demo
+    from plastic_mapper.engine.diagnosis import doctor
     from plastic_mapper.engine.evaluation.job import evaluate
+    from plastic_mapper.engine.learning.crossval import crossval
+    from plastic_mapper.engine.learning.improving import improve
+    from plastic_mapper.engine.learning.job import train
     from plastic_mapper.engine.mapping.checking import check
     from plastic_mapper.engine.mapping.job import map_cubes
     from plastic_mapper.engine.outputs.exporting import export
     from plastic_mapper.engine.reports.job import report
     from plastic_mapper.engine.surveys.shifting import shift
     from plastic_mapper.engine.training.beach import simulate
-    from plastic_mapper.engine.training.recipe import train
 
 __all__ = [
     "InputError",
     "Reporter",
     "check",
     "compare",
+    "crossval",
     "demo",
+    "doctor",
     "evaluate",
     "export",
+    "improve",
     "map_cubes",
     "pack",
     "report",
@@ -44,9 +50,12 @@ __all__ = [
 _MODULES = {
     "check": "mapping.checking",
     "compare": "analysis.comparing",
+    "crossval": "learning.crossval",
     "demo": "demonstration",
+    "doctor": "diagnosis",
     "evaluate": "evaluation.job",
     "export": "outputs.exporting",
+    "improve": "learning.improving",
     "map_cubes": "mapping.job",
     "pack": "crews.packing",
     "report": "reports.job",
@@ -54,7 +63,7 @@ _MODULES = {
     "shift": "surveys.shifting",
     "simulate": "training.beach",
     "stats": "analysis.statistics",
-    "train": "training.recipe",
+    "train": "learning.job",
     "trend": "analysis.trend",
 }
 

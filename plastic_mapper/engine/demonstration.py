@@ -16,7 +16,6 @@ from plastic_mapper.engine.outputs.formats import write_table
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.reports.job import report
 from plastic_mapper.engine.staging import is_vacant, new_folder
-from plastic_mapper.engine.surveys.survey import open_survey
 from plastic_mapper.engine.surveys.totals import totals
 from plastic_mapper.engine.training import band_table
 from plastic_mapper.engine.training.recording import TRANSFORM, Camera, write_cube
@@ -61,20 +60,22 @@ def demo(out: Path | str, *, reporter: Reporter = SILENT) -> Result:
     present, to_come = ~is_plastic, np.flatnonzero(is_plastic)
     names = [*(f"survey_{flight.date}" for flight in _FLIGHTS[:-1]), "survey"]
     with new_folder(folder, reporter) as staging:
-        cube, surveys = staging / "beach.tif", [staging / name for name in names]
+        surveys = [staging / name for name in names]
         for done, (flight, survey) in enumerate(zip(_FLIGHTS, surveys, strict=True)):
-            reporter.progress(done, len(_FLIGHTS) + 1)
+            reporter.progress(done, len(_FLIGHTS))
             present &= ~is_plastic | (generator.random(len(present)) > _WASHED_AWAY)
             present[to_come[: flight.arrivals]], to_come = True, to_come[flight.arrivals :]
             on_the_day = Litter(litter.outlines[present], litter.materials[present])
+            is_last = survey == surveys[-1]
+            cube = staging / ("beach.tif" if is_last else f"beach_{flight.date}.tif")
             _fly(cube, shore, on_the_day, flight, generator)
             map_cubes(cube, survey, site=_SITE, name=flight.name)
+            if not is_last:
+                cube.unlink()
             if flight.cleanup:
                 _record_cleanup(survey, flight)
                 present &= ~is_plastic | [each.centroid.y > _ROWS / 2 for each in litter.outlines]
-        # Mapping again needs the cube where it will be.
-        with open_survey(surveys[-1], write=True) as latest:
-            latest.connection.execute("UPDATE cubes SET path = ?", [str(folder / cube.name)])
+        reporter.progress(1, 1)
         compare(surveys[-2], surveys[-1], staging / "comparison")
         report(surveys, staging / "report.html")
     return totals(folder / "survey") | {"report": str(folder / "report.html")}

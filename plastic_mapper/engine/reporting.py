@@ -18,7 +18,7 @@ class Reporter:
         """The job goes on, but the user should know this."""
 
     def row(self, table: str, facts: Result) -> None:
-        """One row of the table `cube`, `zone`, `survey`, `cleanup` or `spot`."""
+        """One row of a table, such as `cube`, `zone` or `epoch`."""
 
     def staging(self, folder: Path) -> None:
         """The job is about to fill this folder. Whoever kills the job should remove it."""

@@ -25,8 +25,21 @@ _PIECES = 400
 class UserLayer:
     path: Path
     geometries: Array
-    names: Array
+    fields: dict[str, Array]
     crs: str | None
+
+    def names(self, wanted: str | None) -> Array:
+        """From the field that is wanted or called name, or the first with text, or by counting."""
+        by_spelling = {key.casefold(): values for key, values in self.fields.items()}
+        if wanted and wanted.casefold() not in by_spelling:
+            remedy = f"Choose one of: {', '.join(self.fields)}"
+            raise InputError(self.path, f"it has no field {wanted}", remedy)
+        texts = (values for values in self.fields.values() if values.dtype == object)
+        first_text = next(texts, np.full(len(self.geometries), None))
+        values = by_spelling.get((wanted or "name").casefold(), first_text).tolist()
+        names = (f"{each:.15g}" if isinstance(each, float) else each for each in values)
+        numbered = (n if each in (None, "", "nan") else each for n, each in enumerate(names, 1))
+        return np.array(list(map(str, numbered)), object)
 
     def in_crs(self, crs: str | None) -> Array:
         if not crs:
@@ -59,7 +72,7 @@ class Polygons:
 
     def in_crs(self, crs: str | None) -> shapely.Geometry:
         outlines = np.array([self.outline])
-        return polygonal(UserLayer(self.path, outlines, outlines, self.crs).in_crs(crs))[0]
+        return polygonal(UserLayer(self.path, outlines, {}, self.crs).in_crs(crs))[0]
 
 
 def read_polygons(source: Path | str) -> Polygons:
@@ -70,7 +83,7 @@ def read_polygons(source: Path | str) -> Polygons:
     return Polygons(layer.path, outline, layer.crs)
 
 
-def read_user_layer(source: Path | str, name_field: str | None = None) -> UserLayer:
+def read_user_layer(source: Path | str) -> UserLayer:
     """`FILE|layername=NAME` picks one of several layers, as in QGIS."""
     name, _, layer = str(source).partition(_LAYER_MARK)
     path = Path(name)
@@ -91,21 +104,7 @@ def read_user_layer(source: Path | str, name_field: str | None = None) -> UserLa
     if wkb is None:
         raise InputError(path, "it holds no polygons", "Give a polygon layer")
     fields = dict(zip(meta["fields"], columns, strict=True))
-    names = _names(path, fields, name_field, len(wkb))
-    return UserLayer(path, shapely.from_wkb(wkb, on_invalid="fix"), names, meta["crs"])
-
-
-def _names(path: Path, fields: dict[str, Array], wanted: str | None, count: int) -> Array:
-    """From the field that is wanted or called name, or the first with text, or else by counting."""
-    by_spelling = {key.casefold(): values for key, values in fields.items()}
-    if wanted and wanted.casefold() not in by_spelling:
-        raise InputError(path, f"it has no field {wanted}", f"Choose one of: {', '.join(fields)}")
-    texts = (values for values in fields.values() if values.dtype == object)
-    values = by_spelling.get((wanted or "name").casefold(), next(texts, np.full(count, None)))
-    names = (f"{each:.15g}" if isinstance(each, float) else each for each in values.tolist())
-    return np.array(
-        [str(n if each in (None, "", "nan") else each) for n, each in enumerate(names, 1)], object
-    )
+    return UserLayer(path, shapely.from_wkb(wkb, on_invalid="fix"), fields, meta["crs"])
 
 
 def write_features(

@@ -5,21 +5,17 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
-from qgis.PyQt.QtCore import QProcess, QProcessEnvironment
+from qgis.PyQt.QtCore import QProcess
 
 from plastic_mapper.paths import PACKAGE
-from plastic_mapper.plugin.engine_environment import clean_environment, engine_python
-from plastic_mapper.plugin.i18n import tr
-
-_POLL_MS = 50
-_STOP_WAIT_S = 5
-_running: set[QgsProcessingFeedback] = set()
+from plastic_mapper.plugin.i18n import engine_text, tr
+from plastic_mapper.plugin.processes import child_process, lines_of, stoppable
+from plastic_mapper.plugin.setup.environment import clean_environment, engine_python
 
 
 @dataclass
@@ -34,60 +30,19 @@ class Answer:
 
 def run_engine(arguments: Sequence[str], feedback: QgsProcessingFeedback) -> Answer:
     """Blocks until the engine ends. The result is empty if the user cancelled."""
-    process, answer = _start(arguments), Answer()
-    _running.add(feedback)
-    try:
-        for event in _events(process, feedback):
-            _take(event, answer, feedback)
-    finally:
-        process.kill()
-        process.waitForFinished()
+    launcher = ["-I", "-X", "utf8", str(PACKAGE / "launch.py"), str(os.getpid())]
+    arguments, answer = [*launcher, arguments[0], "--json", *arguments[1:]], Answer()
+    running = child_process(engine_python(), arguments, clean_environment(os.environ), feedback)
+    with stoppable(feedback):
+        with running as process:
+            for line in lines_of(process, feedback):
+                if line.startswith('{"event"'):
+                    _take(json.loads(line), answer, feedback)
         for folder in answer.staging:
             shutil.rmtree(folder, ignore_errors=True)
-        _running.discard(feedback)
     if answer.result or feedback.isCanceled():
         return answer
     raise QgsProcessingException(answer.error or _why_it_stopped(process, feedback))
-
-
-def stop_all() -> None:
-    """Returns when every engine has been killed and cleared up after."""
-    deadline = time.monotonic() + _STOP_WAIT_S
-    while _running and time.monotonic() < deadline:
-        for feedback in list(_running):
-            feedback.cancel()
-        time.sleep(0.01)
-
-
-def _start(arguments: Sequence[str]) -> QProcess:
-    environment = QProcessEnvironment()
-    for key, value in clean_environment(os.environ).items():
-        environment.insert(key, value)
-    python, process = engine_python(), QProcess()
-    process.setProcessEnvironment(environment)
-    launcher = ["-I", "-X", "utf8", str(PACKAGE / "launch.py"), str(os.getpid())]
-    process.start(str(python), [*launcher, arguments[0], "--json", *arguments[1:]])
-    if not process.waitForStarted():
-        raise QgsProcessingException(
-            tr(
-                "{path}: the engine cannot be started ({cause}). Check the engine's Python in the "
-                "advanced settings."
-            ).format(path=python, cause=process.errorString())
-        )
-    return process
-
-
-def _events(process: QProcess, feedback: QgsProcessingFeedback) -> Iterator[dict[str, Any]]:
-    has_ended = False
-    while not has_ended:
-        if feedback.isCanceled():
-            process.kill()
-        process.waitForReadyRead(_POLL_MS)
-        has_ended = process.state() == QProcess.ProcessState.NotRunning
-        while process.canReadLine():
-            line = bytes(process.readLine())
-            if line.startswith(b'{"event"'):
-                yield json.loads(line)
 
 
 def _take(event: dict[str, Any], answer: Answer, feedback: QgsProcessingFeedback) -> None:
@@ -97,11 +52,11 @@ def _take(event: dict[str, Any], answer: Answer, feedback: QgsProcessingFeedback
     elif kind == "device":
         feedback.setProgressText(tr("Working on the {device}").format(device=event["name"]))
     elif kind == "warning":
-        feedback.pushWarning(event["message"])
+        feedback.pushWarning(engine_text(event["message"]))
     elif kind == "staging":
         answer.staging.append(event["folder"])
     elif kind == "error":
-        answer.error = event["message"]
+        answer.error = engine_text(event["message"])
     elif kind == "result":
         answer.result = event
     else:

@@ -9,7 +9,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import QAction
 
-from plastic_mapper.plugin import engine_process
+from plastic_mapper.plugin import processes
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.icons import plugin_icon
 from plastic_mapper.plugin.processing.provider import Provider
@@ -67,7 +67,7 @@ class Plugin:
         if self._dock is not None:
             self._dock.blockSignals(True)
             self._dock.shut_down()
-        engine_process.stop_all()
+        processes.stop_all()
         if self._iface is not None and self._action is not None:
             self._iface.removeToolBarIcon(self._action)
             self._iface.removePluginRasterMenu(tr("Plastic Mapper"), self._action)

@@ -5,9 +5,15 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from qgis.core import QgsLayerTreeGroup, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import (
+    QgsLayerTreeGroup,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRuleBasedRenderer,
+    QgsVectorLayer,
+)
 
-from plastic_mapper.plugin.i18n import tr
+from plastic_mapper.plugin.i18n import engine_text, tr
 from plastic_mapper.plugin.survey_layers import add_to_group, mark_as_ours
 from plastic_mapper.terms import COMPARISON_FILE, COMPARISON_SUMMARY
 
@@ -29,6 +35,7 @@ def show_comparison(folder: Path, project: QgsProject) -> None:
     ):
         layer = QgsVectorLayer(f"{(folder / COMPARISON_FILE).as_posix()}|layername={key}", name)
         layer.setReadOnly(True)
+        _translate_legend(layer)
         node = add_to_group(layer, group, project)
         node.setItemVisibilityChecked(is_shown)
         node.setExpanded(is_shown)
@@ -65,6 +72,13 @@ def show_result(path: Path, name: str, project: QgsProject) -> QgsVectorLayer:
             project.removeMapLayer(layer)
     layer = QgsVectorLayer(str(path), name)
     layer.setCustomProperty(_RESULT, True)
+    _translate_legend(layer)
     project.addMapLayer(layer, addToLegend=False)
     project.layerTreeRoot().insertLayer(0, layer)
     return layer
+
+
+def _translate_legend(layer: QgsVectorLayer) -> None:
+    if isinstance(renderer := layer.renderer(), QgsRuleBasedRenderer):
+        for rule in renderer.rootRule().children():
+            rule.setLabel(engine_text(rule.label()))

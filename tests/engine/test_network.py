@@ -12,12 +12,13 @@ from plastic_mapper.engine.errors import InputError, ModelError
 from plastic_mapper.engine.inference.devices import choose_device
 from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS, SHIPPED_MODEL, read_card
 from plastic_mapper.engine.networks.model import Model
-from plastic_mapper.engine.networks.unet import AttentionResUNet
+from plastic_mapper.engine.networks.stemmed import StemmedUNet
+from plastic_mapper.engine.networks.unet import UNet
 from plastic_mapper.engine.training import recipe
 
 
 def test_the_papers_widths_give_8_2_million_weights():
-    weights = sum(each.numel() for each in AttentionResUNet(60, 2).parameters())
+    weights = sum(each.numel() for each in UNet(60, 2).parameters())
     assert round(weights / 1e6, 1) == 8.2
 
 
@@ -25,7 +26,7 @@ def test_the_papers_widths_give_8_2_million_weights():
 @pytest.mark.parametrize("widths", [(8,), (8, 8), (8, 8, 8), (8, 8, 8, 8)])
 def test_reach_is_exactly_how_far_an_input_can_act(widths, stem):
     torch.manual_seed(0)
-    network = AttentionResUNet(4, 1, widths, stem).double().eval()
+    network = StemmedUNet(4, 1, widths, stem).double().eval()
     farthest = 0
     for row in range(64, 64 + network.stride):
         spectra = torch.rand(6, 136, 8, 4, dtype=torch.float64, requires_grad=True)
@@ -38,7 +39,7 @@ def test_reach_is_exactly_how_far_an_input_can_act(widths, stem):
 @pytest.mark.parametrize("margin", [1, 8, 13, 24])
 def test_leaving_out_a_margin_changes_nothing_within_it(margin):
     torch.manual_seed(0)
-    network, spectra = AttentionResUNet(4, 2, (8, 8, 8, 8)).eval(), torch.rand(1, 70, 64, 4)
+    network, spectra = UNet(4, 2, (8, 8, 8, 8)).eval(), torch.rand(1, 70, 64, 4)
     within = network(spectra)[:, margin:-margin, margin:-margin]
     torch.testing.assert_close(network(spectra, margin), within)
 

@@ -11,7 +11,7 @@ from surveying import PATCHES, Warnings
 from plastic_mapper.engine.evaluation.trials import CONDITIONS, Trials
 from plastic_mapper.engine.inference import patches, prediction
 from plastic_mapper.engine.inference.tiling import Box
-from plastic_mapper.engine.networks.unet import AttentionResUNet
+from plastic_mapper.engine.networks.stemmed import StemmedUNet
 
 cells = arrays(bool, st.tuples(st.integers(1, 40), st.integers(1, 40)), fill=st.just(False))
 
@@ -49,13 +49,13 @@ def test_the_short_cuts_lose_no_clear_item_and_hardly_move_the_area(condition, m
 
 
 def test_the_screen_spares_the_network_most_of_a_beach(mapped, monkeypatch):
-    forward, seen = AttentionResUNet.forward, []
+    forward, seen = StemmedUNet.forward, []
 
     def counting(network, ratios, margin):
         seen.append(ratios[..., 0].numel())
         return forward(network, ratios, margin)
 
-    monkeypatch.setattr(AttentionResUNet, "forward", counting)
+    monkeypatch.setattr(StemmedUNet, "forward", counting)
     sparse = painted(PATCHES, shape=(300, 400))
     assert mapped(sparse)[1]["items"] == 4
     screened = sum(seen)

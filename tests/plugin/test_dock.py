@@ -13,7 +13,7 @@ from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QDate, QThreadPool
 
 from plastic_mapper.plugin.dock.survey_form import AREA_LAYER, VISIBLE_EXTENT
-from plastic_mapper.plugin.engine_environment import PYTHON_VARIABLE, clean_environment
+from plastic_mapper.plugin.setup.environment import PYTHON_VARIABLE, clean_environment
 
 
 def choose(dock, cube):
@@ -212,7 +212,7 @@ def test_a_missing_engine_says_what_to_do(dock, iface, cube, monkeypatch):
     monkeypatch.setenv(PYTHON_VARIABLE, "/no/such/python")
     choose(dock, cube)
     wait_until(iface.last_message)
-    assert iface.last_message()[1].startswith("/no/such/python: the engine's Python is not there")
+    assert iface.last_message()[1].startswith("/no/such/python: it cannot be started")
 
 
 def test_the_engine_inherits_nothing_that_points_into_qgis():

@@ -36,14 +36,14 @@ def zones_of(
         side = grid or cells.cell_side(ruler.areas(np.array([survey.assessed]))[0])
         return _measured(survey, *cells.cells_over(flown, side / ruler.unit_m), is_grid=True)
 
-    source = read_user_layer(file, field)
+    source = read_user_layer(file)
     if len(source.geometries) > cells.MAX_ZONES:
         raise InputError(source.path, f"it has over {cells.MAX_ZONES:,} zones", "Give fewer")
     geometries = source.in_crs(ruler.crs)
     dimensions = shapely.get_dimensions(geometries)
     if (dimensions == 2).any():
         zones = _measured(
-            survey, polygonal(geometries[dimensions == 2]), source.names[dimensions == 2]
+            survey, polygonal(geometries[dimensions == 2]), source.names(field)[dimensions == 2]
         )
     elif (dimensions == 1).any():
         lines = geometries[dimensions == 1]

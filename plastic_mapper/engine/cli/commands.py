@@ -1,82 +1,33 @@
 """The commands and their options. Each calls one function of `plastic_mapper.engine`."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from plastic_mapper import engine
+from plastic_mapper.engine.cli.model_commands import model_commands
+from plastic_mapper.engine.cli.options import (
+    PATH,
+    as_json,
+    delivery_options,
+    device,
+    overwrite,
+    selection_options,
+    surveys,
+    zone_options,
+)
 from plastic_mapper.engine.cli.running import run
+from plastic_mapper.paths import version
 from plastic_mapper.terms import (
     CHANGES,
-    COUNTED_OUTCOMES,
-    COUNTED_STATUSES,
-    DEVICES,
-    POLYMER_LABELS,
 )
 
-Command = TypeVar("Command", bound=Callable[..., None])
-PATH = click.Path(path_type=Path, readable=False)
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON lines, for programs.")
-overwrite = click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
-device = click.option("--device", type=click.Choice(DEVICES), help="Default: the best one present.")
-surveys = click.argument("surveys", metavar="SURVEY...", nargs=-1, required=True, type=PATH)
-seed = click.option("--seed", type=click.IntRange(0, 2**32), help="The same seed, the same result.")
-
-
-def delivery_options(command: Command) -> Command:
-    reference = "A capture, a spectrum file, or a polygon layer around a panel in the scene."
-    for option in (
-        click.option("--pixel-size", type=float, metavar="M", help="If not georeferenced."),
-        click.option("--wavelengths", help="A range (900-1700), a text or CSV file, or a header."),
-        click.option("--dark", metavar="FILE", help="A dark reference, given like --white."),
-        click.option("--white", metavar="FILE", help=reference),
-        click.option("--model", type=PATH, help="Default: the shipped model."),
-        click.argument("cubes", metavar="CUBE...", nargs=-1, required=True, type=PATH),
-    ):
-        command = option(command)
-    return command
-
-
-def zone_options(command: Command) -> Command:
-    for option in (
-        click.option("--grid", type=float, metavar="M", help="Zones are cells of this size."),
-        click.option("--zone-field", metavar="NAME", help="The field that names each zone."),
-        click.option("--zones", metavar="FILE", help="Polygons, or a shore to cut every 100 m."),
-    ):
-        command = option(command)
-    return command
-
-
-def selection_options(command: Command) -> Command:
-    def names(option: str, choices: Sequence[str]) -> Callable[[Command], Command]:
-        return click.option(option, metavar="A,B", help=f"Only any of: {', '.join(choices)}.")
-
-    for option in (
-        click.option("--area", metavar="FILE", help="Only items inside these polygons."),
-        click.option("--min-confidence", type=float, help="From 0 to 1. Drawn items pass."),
-        click.option("--max-length", type=float, metavar="M"),
-        click.option("--min-length", type=float, metavar="M"),
-        click.option("--min-area", type=float, metavar="M2"),
-        names("--polymer", POLYMER_LABELS),
-        names("--outcome", COUNTED_OUTCOMES),
-        names("--status", COUNTED_STATUSES),
-        click.argument("survey", type=PATH),
-    ):
-        command = option(command)
-    return command
-
-
-def _widths(text: str) -> list[int]:
-    widths = [int(part) for part in text.split(",") if part]
-    if not all(0 < width <= 2048 for width in widths) or len(widths) > 6:
-        raise ValueError("give up to six widths from 1 to 2048, such as 8,16,32")
-    return widths
-
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    commands=model_commands.commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(version(), message="%(version)s")
 def commands() -> None:
     """Map plastic litter in SWIR hyperspectral drone imagery."""
 
@@ -224,43 +175,7 @@ def demo(**options: Any) -> None:
 
 
 @commands.command()
-@click.option("--out", required=True, type=PATH, metavar="CUBE", help="Ends in .tif or .bil.")
-@click.option("--columns", type=int, help="Pixels across the beach.")
-@click.option("--rows", type=int, help="Pixels along the beach.")
-@click.option("--items", type=click.IntRange(0), help="Pieces of plastic.")
-@click.option("--counts", is_flag=True, help="Raw 8-bit counts in place of reflectance.")
-@seed
-@overwrite
 @as_json
-def simulate(**options: Any) -> None:
-    """Make a cube of a littered beach, and a layer of where its plastic truly is."""
-    run(engine.simulate, **options)
-
-
-@commands.command()
-@click.option("--out", required=True, type=PATH, metavar="FILE.safetensors", help="The model file.")
-@click.option("--spectra", type=PATH, help="Measured spectra. Default: the built-in band table.")
-@click.option("--hold-out", is_flag=True, help="Leave out the specimens that evaluate tests on.")
-@click.option("--steps", type=click.IntRange(25), help="More is slower and better.")
-@click.option("--widths", type=_widths, metavar="N,...", help="The paper's are 64,128,256,512.")
-@click.option("--stem", type=_widths, metavar="N,...", help="Per-pixel layers before the U-Net.")
-@seed
-@device
-@overwrite
-@as_json
-def train(**options: Any) -> None:
-    """Train a model on simulated scenes."""
-    run(engine.train, **options)
-
-
-@commands.command()
-@click.option("--model", type=PATH, help="Default: the shipped model.")
-@click.option("--spectra", type=PATH, help="Measured spectra. Default: the built-in band table.")
-@click.option("--scenes", type=click.IntRange(1), help="Simulated flights in each condition.")
-@click.option("--record-in", type=PATH, metavar="MODEL", help="Put the scores in its card.")
-@seed
-@device
-@as_json
-def evaluate(**options: Any) -> None:
-    """Score a model on simulated flights."""
-    run(engine.evaluate, **options)
+def doctor(**options: Any) -> None:
+    """Print the versions, and which device is used and why."""
+    run(engine.doctor, **options)

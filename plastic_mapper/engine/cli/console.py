@@ -31,11 +31,13 @@ _BALANCE = {
 }
 _OF_A_COMPARISON = ["persisting", "removed", "not_comparable", "common_m2", "alignment"]
 _OF_A_COMPARISON += ["shift_m", "rotation_deg", "residual_m", "folder"]
+_SCORES = ["dice", "dice_sd", "iou", "kappa", "weights"]
 _DENSITIES = ["items", "plastic_m2", "items_per_ha", "items_per_100m"]
 # The title, the most rows to show, and the columns.
 _ROWS: dict[str, tuple[str, int | None, list[str]]] = {
     "zone": ("Zones, hotspots first", 20, ["rank", "zone", *_DENSITIES, "unassessed_percent"]),
     "survey": ("On the common ground", None, ["date", "survey", *_DENSITIES, "collected"]),
+    "method": ("Plastic on unseen flights", None, ["network", "preprocessing", *_SCORES]),
     "spot": ("Where litter keeps returning", 5, ["spot", "times", "of", "new_items"]),
 }
 _GROUPS = (
@@ -80,6 +82,9 @@ class ProgressBar(Reporter):
 
     def row(self, table: str, facts: Result) -> None:
         self.rows.setdefault(table, []).append(facts)
+        if table == "epoch":
+            figures = (f"{key.replace('_', ' ')} {_text(value)}" for key, value in facts.items())
+            self._console.print(", ".join(figures))
 
 
 def show(function: str, result: Result, rows: dict[str, list[Result]]) -> None:

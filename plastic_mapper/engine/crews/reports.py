@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
 from pathlib import Path
 from sqlite3 import Row as Record
 
@@ -13,7 +15,8 @@ from plastic_mapper.engine.crews.sheets import Row, as_word
 from plastic_mapper.engine.errors import InputError
 from plastic_mapper.engine.surveys.items import item_id
 from plastic_mapper.engine.surveys.survey import CODE_LETTERS, Survey
-from plastic_mapper.terms import OUTCOMES, STATUSES
+from plastic_mapper.paths import catalogue
+from plastic_mapper.terms import LANGUAGES, OUTCOMES, STATUSES
 
 _PACK_CODE = re.compile(rf"(?<![A-Za-z])[{CODE_LETTERS}]{{{PACK_CODE_LENGTH}}}(?![A-Za-z])")
 _ITEM = re.compile(r"p?_?([0-9]{1,9})(?:_0)?")
@@ -85,9 +88,8 @@ class Join:
         word = as_word(row["outcome"])
         if word in _NO_OUTCOME and (word or row["outcome"] in ("", "-")):
             return ""
-        for outcome in OUTCOMES:
-            if word.replace("_", "") == outcome.replace("_", ""):
-                return outcome
+        if outcome := _outcomes_by_spelling().get(word.replace("_", "")):
+            return outcome
         raise InputError(
             self._path,
             f'{row.place}: "{row["outcome"]}" is no outcome',
@@ -120,3 +122,12 @@ class Join:
             f"it is from another survey than {self._survey.record['name']}: {evidence}",
             "Import it into the survey that it was made from",
         )
+
+
+@cache
+def _outcomes_by_spelling() -> dict[str, str]:
+    """In English, and as the sheets of any other language print them."""
+    spellings = {outcome: outcome for outcome in OUTCOMES}
+    for language, outcome in product(LANGUAGES, OUTCOMES):
+        spellings[catalogue(language)["plugin"][outcome.replace("_", " ")]] = outcome
+    return {as_word(text).replace("_", ""): outcome for text, outcome in spellings.items()}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from xml.etree import ElementTree
+from xml.etree import ElementTree  # nosec B405 # it only writes
 
 import numpy as np
 from rasterio.dtypes import dtype_rev, typename_fwd

@@ -104,18 +104,16 @@ def _exposure(cube: Cube, calibration: Calibration) -> Iterator[Finding]:
         + (" Small and faint items may be missed; a longer exposure would help." if noisy else ""),
         noisy,
     )
-    for topic, share, limit, what in (
-        ("saturation", sample.clipped, _MAX_CLIPPED_SHARE, "have bands at the detector's ceiling"),
-        (
-            "darkness",
-            sample.dark,
-            _MAX_UNJUDGED_SHARE,
-            "are too dark to judge (water, deep shadow)",
-        ),
-        ("gaps", sample.gaps, _MAX_UNJUDGED_SHARE, "within the flown outline hold no data"),
-    ):
+    clipped, dark, gaps = sample.clipped, sample.dark, sample.gaps
+    messages = {
+        "saturation": f"About {clipped:.1%} of the pixels have bands at the detector's ceiling.",
+        "darkness": f"About {dark:.1%} of the pixels are too dark to judge (water, deep shadow).",
+        "gaps": f"About {gaps:.1%} of the pixels within the flown outline hold no data.",
+    }
+    limits = _MAX_CLIPPED_SHARE, _MAX_UNJUDGED_SHARE, _MAX_UNJUDGED_SHARE
+    for topic, share, limit in zip(messages, (clipped, dark, gaps), limits, strict=True):
         if share > limit / 10:
-            yield Finding(topic, f"About {share:.1%} of the pixels {what}.", share > limit)
+            yield Finding(topic, messages[topic], share > limit)
     if sample.empty > _MAX_UNJUDGED_SHARE / 10:
         yield Finding("coverage", f"About {sample.empty:.1%} of the raster holds no data.")
 

@@ -7,6 +7,8 @@ import numpy as np
 import shapely
 
 from plastic_mapper.engine.arrays import Array, Floats, Mask
+from plastic_mapper.engine.learning.metrics import plastic_scores
+from plastic_mapper.engine.surveys.totals import plain_number
 from plastic_mapper.terms import POLYMERS
 
 # A find is true, and an item is found, if this share of it lies on the other.
@@ -58,17 +60,14 @@ class Tally:
         self.is_flagged += list(flagged)
 
     def scores(self) -> dict[str, float | None]:
-        hits, false, missed = self.hits, self.false_pixels, self.missed_pixels
-        rest = self.clean_pixels - false
+        hits, false = self.hits, self.false_pixels
+        pixels = plastic_scores(
+            np.array([[self.clean_pixels - false, false], [self.missed_pixels, hits]])
+        )
         is_true, is_flagged = np.array(self.is_true, bool), np.array(self.is_flagged, bool)
         found_items = self.names.total()
         return {
-            "dice": _ratio(2 * hits, 2 * hits + false + missed),
-            "iou": _ratio(hits, hits + false + missed),
-            "kappa": _ratio(
-                2 * (hits * rest - false * missed),
-                (hits + false) * (false + rest) + (hits + missed) * (missed + rest),
-            ),
+            **{key: plain_number(round(pixels[key], 3)) for key in ("dice", "iou", "kappa")},
             "item_recall": _ratio(found_items, self.true_items),
             "item_precision": _ratio(is_true.sum(), len(is_true)),
             "false_items_per_mpx": _ratio(1e6 * (~is_true).sum(), self.clean_pixels),

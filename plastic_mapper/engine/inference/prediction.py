@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
@@ -14,8 +15,9 @@ from plastic_mapper.engine.inference.devices import worker_count
 from plastic_mapper.engine.inference.runners import Preparation, Runner, Screener
 from plastic_mapper.engine.inference.tiling import Box, rounded_up
 from plastic_mapper.engine.networks.model import Model
-from plastic_mapper.engine.networks.outputs import ON_PLASTIC
+from plastic_mapper.engine.networks.outputs import ON_PLASTIC, POLYMER
 from plastic_mapper.engine.networks.screen import CELL
+from plastic_mapper.engine.networks.stemmed import StemmedUNet
 
 MIN_SCREENED_THRESHOLD = 0.25
 """The screen lets through what the network gives this probability, and may drop what is lower."""
@@ -67,7 +69,7 @@ class Predictor:
             self._screener = Screener(model.screen, preparation)
         self.margin = rounded_up(_SHORT_MARGIN, self.grid) if self._screener else self._reach
         """How much a tile must have around it."""
-        self.workers = worker_count(device, model.card.widths[0])
+        self.workers = worker_count(device, next(iter(model.card.widths), 0))
         self._move_to(device)
 
     @torch.inference_mode()
@@ -78,7 +80,7 @@ class Predictor:
         """
         prediction = Prediction(
             np.zeros(missing.shape, np.float32),
-            np.empty((*missing.shape, self._model.network.head.out_channels), np.float32),
+            np.empty((*missing.shape, POLYMER.start + len(self._model.card.classes)), np.float32),
             np.ones(missing.shape, np.float32),
         )
 
@@ -178,5 +180,7 @@ def _close_calls(prediction: Prediction) -> Mask:
 @torch.inference_mode()
 def pixel_probability(model: Model, ratios: Floats) -> Floats:
     """Judges spectra (..., bands) one by one, each already divided by a reference."""
-    logits = model.network.judge_pixels(torch.tensor(ratios, dtype=torch.float32))
+    logits = cast(StemmedUNet, model.network).judge_pixels(
+        torch.tensor(ratios, dtype=torch.float32)
+    )
     return logits[..., ON_PLASTIC].sigmoid().numpy()

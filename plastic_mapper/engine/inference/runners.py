@@ -13,6 +13,7 @@ from plastic_mapper.engine.inference.tiling import rounded_up
 from plastic_mapper.engine.networks.layers import trimmed
 from plastic_mapper.engine.networks.model import Model
 from plastic_mapper.engine.networks.outputs import plastic_probability
+from plastic_mapper.engine.networks.preprocessing import input_scale
 from plastic_mapper.engine.networks.screen import CELL, Screen
 
 # So many spectra stay in a CPU's cache from their stored values on.
@@ -29,10 +30,11 @@ class Preparation:
     weights: Floats
     offsets: Floats
     ground: Floats
+    dark: Floats
 
 
 class Runner:
-    """The U-Net, on one device."""
+    """The network, on one device."""
 
     def __init__(self, model: Model, preparation: Preparation, device: torch.device) -> None:
         self.device = device
@@ -44,6 +46,8 @@ class Runner:
             torch.tensor(each, dtype=torch.float32, device=device)
             for each in (preparation.weights.T.copy(), preparation.offsets, shares)
         )
+        scale = input_scale(model.card.preprocessing, preparation.ground, preparation.dark)
+        self._scale = [self._weights.new_tensor(each) for each in scale or ()]
 
     def run(self, values: Tensor, missing: Tensor, margin: int, exact: bool) -> Floats:
         """(rows, columns, 2 + outputs) within the margin: brightness, probability and logits."""
@@ -51,6 +55,8 @@ class Runner:
             ratios, brightness = self._prepared(
                 *(each.to(self.device, non_blocking=True) for each in (values, missing))
             )
+            if self._scale:
+                ratios.mul_(self._scale[0]).add_(self._scale[1])
             with fast_precision(self.device, enabled=not exact):
                 logits = self._network(ratios[None], margin)[0].float()
             summary = torch.stack([trimmed(brightness, margin), plastic_probability(logits)], dim=2)

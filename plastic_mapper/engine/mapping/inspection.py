@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +13,10 @@ from plastic_mapper.engine.cubes.bands import bands_near
 from plastic_mapper.engine.cubes.calibration import Calibration, calibrate
 from plastic_mapper.engine.cubes.cube import NEEDS_SWIR, Cube, open_cube
 from plastic_mapper.engine.cubes.delivery import Candidate, find_candidates, is_reference_capture
+from plastic_mapper.engine.cubes.ground import PlasticTest
 from plastic_mapper.engine.cubes.quality import Finding, sampled_findings
 from plastic_mapper.engine.cubes.references import read_reference
+from plastic_mapper.engine.cubes.resampling import resampling_matrix
 from plastic_mapper.engine.errors import (
     BlankCubeError,
     CubeError,
@@ -25,9 +26,13 @@ from plastic_mapper.engine.errors import (
 )
 from plastic_mapper.engine.georeferencing import Ruler, apply_affine
 from plastic_mapper.engine.inference.prediction import pixel_probability
+from plastic_mapper.engine.networks.card import Card
 from plastic_mapper.engine.networks.model import Model
+from plastic_mapper.engine.networks.preprocessing import IN_THE_CUBES_UNITS
 
 Source = Path | str
+
+_MAX_LEVEL_RATIO = 10
 
 
 @dataclass(frozen=True)
@@ -90,11 +95,11 @@ def inspect_delivery(paths: Sequence[Path], model: Model, hints: Hints) -> Deliv
         read_reference(source, cubes, hints.wavelengths) if source else None
         for source in (hints.white, hints.dark)
     )
+    test = _plastic_test(model)
     for cube in cubes:
         try:
-            calibration = calibrate(
-                cube, model.card, partial(pixel_probability, model), white, dark
-            )
+            calibration = calibrate(cube, model.card, test, white, dark)
+            _refuse_other_units(cube, calibration, model.card)
             delivery.cubes.append(_inspected(cube, calibration, hints.pixel_size))
         except CubeError as error:
             delivery.unfit.append(error)
@@ -103,6 +108,24 @@ def inspect_delivery(paths: Sequence[Path], model: Model, hints: Hints) -> Deliv
         delivery.skipped += [each for each in delivery.unfit if isinstance(each, BlankCubeError)]
         delivery.unfit = [each for each in delivery.unfit if each not in delivery.skipped]
     return delivery
+
+
+def _plastic_test(model: Model) -> PlasticTest:
+    judge = model.for_vetting()
+    to_its_bands = resampling_matrix(*(np.array(each.card.wavelengths) for each in (model, judge)))
+    return lambda ratios: pixel_probability(judge, ratios @ to_its_bands.T)
+
+
+def _refuse_other_units(cube: Cube, calibration: Calibration, card: Card) -> None:
+    """Such a model would find nothing, and so call the ground clean."""
+    level = (calibration.ground + calibration.radiometry.dark).mean()
+    is_bound = card.level and card.preprocessing in IN_THE_CUBES_UNITS
+    if is_bound and not 1 / _MAX_LEVEL_RATIO < level / card.level < _MAX_LEVEL_RATIO:
+        raise CubeError(
+            cube.path,
+            f"its values are around {level:.3g}, and the model was trained on {card.level:.3g}",
+            "Use a cube in the same units, or a model whose pre-processing removes brightness",
+        )
 
 
 def _open(candidate: Candidate, model: Model, hints: Hints) -> Cube:

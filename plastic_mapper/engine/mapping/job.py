@@ -117,6 +117,7 @@ def map_cubes(
             "min_pixels": min_pixels,
             "min_area": min_area,
             "exact": exact,
+            "folder": folder,
         }
         settings |= {"model": model, "area": area, "exclude": exclude} | asdict(hints)
         # Whole paths, so that the survey can be mapped again from anywhere.

@@ -160,6 +160,7 @@ def _preparation(calibration: Calibration) -> Preparation:
         weights=bands.weights / ground[:, None],
         offsets=(bands.offsets - calibration.radiometry.dark) / ground,
         ground=ground,
+        dark=calibration.radiometry.dark,
     )
 
 

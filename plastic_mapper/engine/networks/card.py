@@ -32,6 +32,10 @@ class Card:
     """The spectrum of nominal sunlight that the model was taught to vet raw counts against."""
     screen: int = 0
     """The width of the screen that spares the network plain ground; 0 if there is none."""
+    is_classifier: bool = False
+    """One of the papers' methods, and not the shipped network."""
+    level: float = 0
+    """The usual ground's mean value in the flights that a classifier was trained on."""
     confidence: list[float] = field(default_factory=lambda: [0.0, 1.0, 0.0])
     """Weights of `confidence_features` in the log odds that an item is plastic."""
     training: dict[str, Any] = field(default_factory=dict)

@@ -15,7 +15,7 @@ def per_pixel(layer: nn.Module, x: Tensor) -> Tensor:
         return layer(x)
     batch = math.gcd(x[..., 0].numel(), _FAST_BATCH)
     pictures = x.reshape(batch, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
-    weight, bias = map(layer.get_parameter, ("weight", "bias"))
+    weight, bias = (getattr(layer, name) for name in ("weight", "bias"))
     y = functional.conv2d(pictures, weight[..., None, None], bias)
     return y.permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
 

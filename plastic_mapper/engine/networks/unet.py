@@ -1,7 +1,6 @@
-"""The drone paper's U-Net, with residual blocks and attention gates."""
+"""The drone paper's U-Net, with or without its residual blocks and attention gates."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import torch
@@ -9,12 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
-from plastic_mapper.engine.networks.layers import padded_to_grid, per_pixel, trimmed
-from plastic_mapper.engine.networks.preprocessing import log_ratio
+from plastic_mapper.engine.networks.layers import padded_to_grid, trimmed
 
 PAPER_WIDTHS = (64, 128, 256, 512)
-# So many spectra stay in a CPU's cache all through the stem.
-_CACHED_PIXELS = 4096
 
 
 class NormalisedConv(nn.Module):
@@ -31,15 +27,18 @@ class NormalisedConv(nn.Module):
             self.conv, self.norm = fuse_conv_bn_eval(self.conv, self.norm), nn.Identity()
 
 
-class ResidualBlock(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+class Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int, is_residual: bool) -> None:
         super().__init__()
         self.first = NormalisedConv(inputs, outputs)
         self.second = NormalisedConv(outputs, outputs)
-        self.shortcut = nn.Identity() if inputs == outputs else nn.Conv2d(inputs, outputs, 1)
+        self.shortcut: nn.Module | None = None
+        if is_residual:
+            self.shortcut = nn.Identity() if inputs == outputs else nn.Conv2d(inputs, outputs, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.second(self.first(x).relu_()).add_(self.shortcut(x)).relu_()
+        y = self.second(self.first(x).relu_())
+        return (y.add_(self.shortcut(x)) if self.shortcut else y).relu_()
 
 
 class AttentionGate(nn.Module):
@@ -60,39 +59,41 @@ class AttentionGate(nn.Module):
 
 
 class DecoderStage(nn.Module):
-    def __init__(self, coarse: int, fine: int) -> None:
+    def __init__(self, coarse: int, fine: int, is_residual: bool, is_gated: bool) -> None:
         super().__init__()
         self.up = nn.ConvTranspose2d(coarse, fine, 2, stride=2)
-        self.gate = AttentionGate(fine)
-        self.block = ResidualBlock(2 * fine, fine)
+        self.gate = AttentionGate(fine) if is_gated else None
+        self.block = Block(2 * fine, fine, is_residual)
 
     def forward(self, x: Tensor, skip: Tensor) -> Tensor:
         x = self.up(x)
-        return self.block(torch.cat([x, self.gate(x, skip)], dim=1))
+        return self.block(torch.cat([x, self.gate(x, skip) if self.gate else skip], dim=1))
 
 
-class AttentionResUNet(nn.Module):
-    """Turns ratios (batch, rows, columns, bands) into logits (batch, rows, columns, outputs).
+class UNet(nn.Module):
+    """Turns (batch, rows, columns, features) into logits (batch, rows, columns, outputs).
 
-    `stem` gives the widths of per-pixel layers that condense each spectrum first, so that the
-    spatial levels can be narrow. The paper's network has none. Each coarser level also gets the
-    stem's view of the mean spectra at its scale, where faint bands rise out of the noise.
+    `side_input` is the number of further features that each coarser level gets from `_inputs`.
     """
 
     def __init__(
         self,
-        bands: int,
+        features: int,
         outputs: int,
         widths: Sequence[int] = PAPER_WIDTHS,
-        stem: Sequence[int] = (),
+        *,
+        is_residual: bool = True,
+        is_gated: bool = True,
+        side_input: int = 0,
     ) -> None:
         super().__init__()
-        self.stem = nn.ModuleList(nn.Linear(*pair) for pair in pairwise((bands, *stem)))
-        features = stem[-1] if stem else bands
-        self.pixel_head = nn.Linear(features, outputs)
-        inputs = [features, *(width + (features if stem else 0) for width in widths[:-1])]
-        self.encoder = nn.ModuleList(map(ResidualBlock, inputs, widths))
-        self.decoder = nn.ModuleList(DecoderStage(*pair) for pair in pairwise(widths[::-1]))
+        inputs = [features, *(width + side_input for width in widths[:-1])]
+        self.encoder = nn.ModuleList(
+            Block(*pair, is_residual) for pair in zip(inputs, widths, strict=True)
+        )
+        self.decoder = nn.ModuleList(
+            DecoderStage(*pair, is_residual, is_gated) for pair in pairwise(widths[::-1])
+        )
         self.head = nn.Conv2d(widths[0], outputs, 1)
 
     @property
@@ -105,25 +106,18 @@ class AttentionResUNet(nn.Module):
         """How many pixels away an input can still change an output."""
         return 7 * self.stride - 5
 
-    def forward(self, ratios: Tensor, margin: int = 0) -> Tensor:
+    def forward(self, pictures: Tensor, margin: int = 0) -> Tensor:
         """The logits of all but a `margin`, which spares the decoder most of the work on that."""
-        rows, columns = (length - 2 * margin for length in ratios.shape[1:3])
-        ratios = padded_to_grid(ratios.permute(0, 3, 1, 2), self.stride)
-        skips = [self.encoder[0](self._condense_picture(ratios))]
-        for level, block in enumerate(self.encoder[1:], 1):
-            x = functional.max_pool2d(skips[-1], 2)
-            if self.stem:
-                ratios = _overlapping_means(ratios) if level == 1 else _halved(ratios)
-                x = torch.cat([x, self._condense_picture(ratios)], dim=1)
-            skips.append(block(x))
+        rows, columns = (length - 2 * margin for length in pictures.shape[1:3])
+        inputs = self._inputs(padded_to_grid(pictures.permute(0, 3, 1, 2), self.stride))
+        skips = [self.encoder[0](next(inputs))]
+        for block in self.encoder[1:]:
+            x, beside = functional.max_pool2d(skips[-1], 2), next(inputs, None)
+            skips.append(block(x if beside is None else torch.cat([x, beside], dim=1)))
         x, gone = skips.pop(), 0
         for stage, trim in zip(self.decoder, self._trims(margin), strict=True):
             x, gone = stage(trimmed(x, trim - gone), trimmed(skips.pop(), 2 * trim)), 2 * trim
         return trimmed(self.head(x), margin - gone).permute(0, 2, 3, 1)[:, :rows, :columns]
-
-    def judge_pixels(self, ratios: Tensor) -> Tensor:
-        """Logits from each spectrum alone, without its neighbours."""
-        return self.pixel_head(self._condense(ratios))
 
     def fuse(self) -> None:
         """Fold batch normalisation into the convolutions. The network cannot be trained after."""
@@ -138,25 +132,6 @@ class AttentionResUNet(nn.Module):
             trims.insert(0, max(trims[0] - 2, 0) // 2)
         return trims[:-1]
 
-    def _condense_picture(self, ratios: Tensor) -> Tensor:
-        spectra = ratios.permute(0, 2, 3, 1)
-        if self.training or not spectra.is_cpu or not self.stem:
-            return self._condense(spectra).permute(0, 3, 1, 2)
-        features = [self._condense(each) for each in spectra.flatten(0, 2).split(_CACHED_PIXELS)]
-        return torch.cat(features).unflatten(0, spectra.shape[:3]).permute(0, 3, 1, 2)
-
-    def _condense(self, ratios: Tensor) -> Tensor:
-        x = log_ratio(ratios)
-        for number, layer in enumerate(self.stem):
-            # The first weighs small differences between bands, which half precision would lose.
-            with nullcontext() if number else torch.autocast(x.device.type, enabled=False):
-                x = per_pixel(layer, x).relu_()
-        return x
-
-
-def _overlapping_means(pictures: Tensor) -> Tensor:
-    return functional.avg_pool2d(pictures, 4, stride=2, padding=1, count_include_pad=False)
-
-
-def _halved(pictures: Tensor) -> Tensor:
-    return functional.avg_pool2d(pictures, 2)
+    def _inputs(self, pictures: Tensor) -> Iterator[Tensor]:
+        """For one level after another."""
+        yield pictures

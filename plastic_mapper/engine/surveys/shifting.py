@@ -80,11 +80,12 @@ def _moved_copy(raster: Path, staging: Path, run: int, crs: str, move: Affine) -
 def _move_geometries(survey: Survey, move: Affine) -> None:
     connection = survey.connection
     for layer in LAYERS:
-        # The names are our own.
-        rows = survey.select(f'SELECT fid, geom FROM "{layer}" WHERE NOT ST_IsEmpty(geom)')
+        # The names of the layers are our own.
+        query = f'SELECT fid, geom FROM "{layer}" WHERE NOT ST_IsEmpty(geom)'  # nosec B608
+        rows = survey.select(query)
         moved = apply_affine(geopackage.decode(list(rows["geom"])), move)
         connection.executemany(
-            f'UPDATE "{layer}" SET geom = ? WHERE fid = ?',
+            f'UPDATE "{layer}" SET geom = ? WHERE fid = ?',  # nosec B608
             zip(geopackage.encode(connection, layer, moved), rows["fid"], strict=True),
         )
     detections = survey.select("SELECT fid, outline FROM detections")

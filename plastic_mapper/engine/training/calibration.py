@@ -24,7 +24,7 @@ _OUTLINE_SHIFT = 0.2
 @torch.no_grad()
 def widen_outlines(model: Model) -> None:
     """The likeliest outline of a small round item cuts its corners, and so lacks some area."""
-    model.network.head.get_parameter("bias")[INSIDE] += _OUTLINE_SHIFT
+    model.network.get_parameter("head.bias")[INSIDE] += _OUTLINE_SHIFT
 
 
 @torch.inference_mode()

@@ -10,7 +10,7 @@ from torch.nn.utils import parametrize
 
 from plastic_mapper.engine.inference.devices import fast_precision
 from plastic_mapper.engine.networks.preprocessing import log_ratio
-from plastic_mapper.engine.networks.unet import AttentionResUNet
+from plastic_mapper.engine.networks.stemmed import StemmedUNet
 from plastic_mapper.engine.training import layouts
 from plastic_mapper.engine.training.losses import outline_loss, spectral_loss
 from plastic_mapper.engine.training.optimiser import Optimiser
@@ -21,17 +21,17 @@ def picture_batch(simulator: Simulator) -> Batch:
     return simulator.batch(layouts.pictures(count=16, size=40))
 
 
-def _swatch_batch(simulator: Simulator) -> Batch:
+def swatch_batch(simulator: Simulator) -> Batch:
     return simulator.batch(layouts.swatches(count=96, materials=24), vetting=0.1)
 
 
 def swatch_ratios(simulator: Simulator) -> Tensor:
     """Thousands of spectra (count, bands) of all kinds."""
-    return torch.cat([_swatch_batch(simulator).ratios.flatten(0, 2) for _ in range(8)])
+    return torch.cat([swatch_batch(simulator).ratios.flatten(0, 2) for _ in range(8)])
 
 
 def fit(
-    network: AttentionResUNet,
+    network: StemmedUNet,
     simulator: Simulator,
     steps: int,
     device: torch.device,
@@ -47,7 +47,7 @@ def fit(
         optimiser = Optimiser(network, steps)
         for _ in range(steps):
             pictures = _moved(picture_batch(simulator), device)
-            swatches = _moved(_swatch_batch(simulator), device)
+            swatches = _moved(swatch_batch(simulator), device)
             # Half precision on a GPU would need scaled losses, and the simulator sets the pace.
             with fast_precision(device, enabled=device.type == "cpu"):
                 logits = network(pictures.ratios).float()
@@ -71,14 +71,20 @@ class _Whitening(nn.Module):
 
 
 @contextmanager
-def whitened_input(layer: nn.Module, spectra: Tensor) -> Iterator[None]:
+def whitened_input(
+    layer: nn.Module, spectra: Tensor, *, is_trained: bool = False
+) -> Iterator[None]:
     """Trains a first layer on decorrelated spectra, then folds that into its weights.
 
     Colour varies a hundred times more than the polymers' bands, and would drown their gradients.
     """
     roughness = spectra.diff(dim=1).abs().mean(dim=1)
     quiet = spectra[roughness < roughness.quantile(0.7)]
-    parametrize.register_parametrization(layer, "weight", _Whitening(quiet))
+    whitening = _Whitening(quiet)
+    if is_trained:
+        weight = layer.get_parameter("weight")
+        weight.data = (weight.double() @ whitening.matrix.double().inverse()).float().detach()
+    parametrize.register_parametrization(layer, "weight", whitening)
     yield
     parametrize.remove_parametrizations(layer, "weight")
 

@@ -1,9 +1,10 @@
-"""The `train` command: from a folder of spectra to a model file with its card."""
+"""From a folder of spectra, by way of simulated scenes, to a model of the shipped kind."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import cast
 
 import torch
 
@@ -13,6 +14,7 @@ from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS, Card
 from plastic_mapper.engine.networks.model import ATTENTION_RESUNET, Model
 from plastic_mapper.engine.networks.preprocessing import LOG_RATIO
 from plastic_mapper.engine.networks.screen import Screen
+from plastic_mapper.engine.networks.stemmed import StemmedUNet
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import refuse_existing, staged_files
 from plastic_mapper.engine.training import band_table, measured
@@ -29,7 +31,7 @@ _SCREEN_WIDTH = 16
 _SCREEN_STEPS = 4000
 
 
-def train(
+def train_on_simulations(
     out: Path | str,
     *,
     spectra: Path | str | None = None,
@@ -81,7 +83,7 @@ def train(
         reporter.progress(next(done), steps + _screen_steps(steps))
 
     with staged_files(out, reporter) as staged:
-        fit(model.network, simulator, steps, chosen, advance)
+        fit(cast(StemmedUNet, model.network), simulator, steps, chosen, advance)
         _finished(model, simulator, steps, seed, advance).save(staged)
     return {"model": str(out.resolve()), "specimens": len(specimens), "steps": steps}
 
@@ -97,7 +99,7 @@ def _finished(
     if not _screen_steps(steps):
         return replace(model, card=card)
     screen = Screen(len(card.wavelengths), _SCREEN_WIDTH)
-    fit_screen(screen, model.network, simulator, _screen_steps(steps), advance)
+    fit_screen(screen, cast(StemmedUNet, model.network), simulator, _screen_steps(steps), advance)
     return Model(replace(card, screen=_SCREEN_WIDTH), model.network, screen)
 
 

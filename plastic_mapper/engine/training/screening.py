@@ -9,7 +9,7 @@ from torch.nn import functional
 from plastic_mapper.engine.inference.devices import fast_precision
 from plastic_mapper.engine.networks.outputs import ON_PLASTIC, plastic_probability
 from plastic_mapper.engine.networks.screen import CELL, Screen
-from plastic_mapper.engine.networks.unet import AttentionResUNet
+from plastic_mapper.engine.networks.stemmed import StemmedUNet
 from plastic_mapper.engine.training.loop import picture_batch, swatch_ratios, whitened_input
 from plastic_mapper.engine.training.optimiser import Optimiser
 from plastic_mapper.engine.training.scenes import Simulator
@@ -20,7 +20,7 @@ _MISS_WEIGHT = 30.0
 
 def fit_screen(
     screen: Screen,
-    network: AttentionResUNet,
+    network: StemmedUNet,
     simulator: Simulator,
     steps: int,
     advance: Callable[[], None],

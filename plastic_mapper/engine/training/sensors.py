@@ -31,9 +31,9 @@ def sunlight(optics: Optics, air_mass: Tensor | float) -> Tensor:
     )
 
 
-def nominal_sunlight(optics: Optics) -> Tensor:
+def nominal_sunlight(optics: Optics, bands: Tensor = BANDS) -> Tensor:
     """What a perfect camera would record of a white panel on a standard day."""
-    return band_response(BANDS, 14.0) @ sunlight(optics, 1.0)
+    return band_response(bands, 14.0) @ sunlight(optics, 1.0)
 
 
 class Cameras:

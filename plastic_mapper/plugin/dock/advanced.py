@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsSettings
-from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget
+from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout
+from qgis.PyQt.QtWidgets import QFormLayout
 
-from plastic_mapper.plugin.dock.widgets import number_box
-from plastic_mapper.plugin.engine_environment import PYTHON_SETTING
+from plastic_mapper.plugin.dock.widgets import file_box, number_box, remembered_choice
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.processing.map import device_labels
+from plastic_mapper.plugin.processing.models import model_format
 
 
 class DetectionSettings:
@@ -21,8 +20,8 @@ class DetectionSettings:
         self.threshold = number_box(0.99, 2, 0.05, tr("The model's own"))
         self.threshold.setToolTip(tr("Lower finds fainter items, and more false ones"))
         self.min_area = number_box(1e6, 4, 0.001, tr("Four pixels"), tr(" m²"))
-        self.model = _file_box(tr("The shipped model"))
-        self.model.setFilter(tr("Models (*.safetensors)"))
+        self.model = file_box(tr("The shipped model"))
+        self.model.setFilter(model_format())
         form.addRow(tr("Threshold"), self.threshold)
         form.addRow(tr("Smallest item"), self.min_area)
         form.addRow(tr("Model"), self.model)
@@ -51,23 +50,18 @@ class AdvancedSettings(QgsCollapsibleGroupBoxBasic):
         self.detection = DetectionSettings(form)
         self.pixel_size = number_box(1e3, 4, 0.01, tr("From the cube"), tr(" m"))
         self.pixel_size.setToolTip(tr("Gives areas to a cube that is not georeferenced"))
-        self.white, self.dark = _file_box(tr("From the scene")), _file_box(tr("From the scene"))
+        self.white, self.dark = file_box(tr("From the scene")), file_box(tr("From the scene"))
         for reference in self.white, self.dark:
             reference.setToolTip(tr("A capture, a spectrum file, or a polygon around a panel"))
-        self.device = QComboBox()
-        self.device.addItems(device_labels())
-        self.python = _file_box(tr("Automatic"))
-        self.python.setFilePath(QgsSettings().value(PYTHON_SETTING, "", str))
+        self.device = remembered_choice(device_labels(), "plastic_mapper/device")
 
         form.addRow(tr("Pixel size"), self.pixel_size)
         form.addRow(tr("White reference"), self.white)
         form.addRow(tr("Dark reference"), self.dark)
         form.addRow(tr("Device"), self.device)
-        form.addRow(tr("Engine's Python"), self.python)
         self.setCollapsed(True)
 
-        self.python.fileChanged.connect(lambda path: QgsSettings().setValue(PYTHON_SETTING, path))
-        for box in self.white, self.dark, self.detection.model, self.python:
+        for box in self.white, self.dark, self.detection.model:
             box.fileChanged.connect(self.hints_changed)
         self.pixel_size.valueChanged.connect(self.hints_changed)
 
@@ -81,9 +75,3 @@ class AdvancedSettings(QgsCollapsibleGroupBoxBasic):
 
     def parameters(self) -> Parameters:
         return {**self.detection.parameters(), "DEVICE": self.device.currentIndex()}
-
-
-def _file_box(when_empty: str) -> QgsFileWidget:
-    box = QgsFileWidget()
-    box.lineEdit().setPlaceholderText(when_empty)
-    return box

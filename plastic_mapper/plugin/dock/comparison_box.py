@@ -13,8 +13,8 @@ from plastic_mapper.plugin.dock.saving import ask_and_export
 from plastic_mapper.plugin.dock.survey_jobs import start_on_survey
 from plastic_mapper.plugin.dock.tables import Table, heading_row, table_row, with_dot
 from plastic_mapper.plugin.dock.widgets import icon_button, narrow_combo_box, row, text_label
-from plastic_mapper.plugin.i18n import number, tr
-from plastic_mapper.plugin.paths import free_path, writable
+from plastic_mapper.plugin.i18n import engine_text, number, tr
+from plastic_mapper.plugin.naming import free_path, writable
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.result_layers import comparison_group, flip
 from plastic_mapper.plugin.site_surveys import SiteSurvey
@@ -107,7 +107,9 @@ class ComparisonBox(QGroupBox):
         self.show_on_map(False)
         self.outputs, has_changes = outputs, outputs["NEW"] is not None
         self.table.show_rows(_balance(outputs))
-        self.remarks.setText("\n".join([*_remarks(outputs), outputs["CAUTIONS"]]).strip())
+        self.remarks.setText(
+            "\n".join([*_remarks(outputs), engine_text(outputs["CAUTIONS"])]).strip()
+        )
         self.flip.setText(tr("Flip dates"))
         self.export.setEnabled(has_changes)
         self._results.show()

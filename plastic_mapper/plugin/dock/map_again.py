@@ -8,6 +8,7 @@ from qgis.core import Qgis
 from qgis.gui import QgisInterface, QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtWidgets import QFormLayout
 
+from plastic_mapper.paths import relocated
 from plastic_mapper.plugin.current_survey import CurrentSurvey
 from plastic_mapper.plugin.dock.advanced import DetectionSettings
 from plastic_mapper.plugin.dock.run_bar import RunBar
@@ -43,7 +44,10 @@ class MapAgain(QgsCollapsibleGroupBoxBasic):
     def _start(self) -> None:
         folder, last = self._survey.folder, self._last_settings()
         parameters = {
-            "CUBES": [cube["path"] for cube in table(folder, "cubes").getFeatures()],
+            "CUBES": [
+                relocated(cube["path"], last["folder"], folder)
+                for cube in table(folder, "cubes").getFeatures()
+            ],
             **{hint.upper(): last[hint] for hint in _HINTS},
             **{key.upper(): source_of(folder, key) for key in ("area", "exclude") if last[key]},
             **self.settings.parameters(),
@@ -52,7 +56,7 @@ class MapAgain(QgsCollapsibleGroupBoxBasic):
         }
         job = start_on_survey(self._iface, self._survey, "map", parameters, self._mapped)
         if job.is_running:
-            self.run_bar.follow(job)
+            self.run_bar.follow(job, tr("Reading the cube…"), tr("Saving the survey…"))
 
     def _mapped(self, totals: Parameters) -> None:
         self._survey.refresh(totals)

@@ -13,12 +13,15 @@ from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from plastic_mapper.plugin.dock.advanced import AdvancedSettings
 from plastic_mapper.plugin.dock.cube_picker import CubePicker
+from plastic_mapper.plugin.dock.engine_panel import EnginePanel
 from plastic_mapper.plugin.dock.run_bar import RunBar
 from plastic_mapper.plugin.dock.survey_form import SurveyForm
 from plastic_mapper.plugin.dock.verdict import VerdictPanel
 from plastic_mapper.plugin.dock.widgets import group, push_message, text_label
-from plastic_mapper.plugin.i18n import tr
+from plastic_mapper.plugin.i18n import engine_text, tr
 from plastic_mapper.plugin.jobs import Job
+from plastic_mapper.plugin.model_files import chosen_model
+from plastic_mapper.plugin.naming import free_path
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.survey_layers import survey_record, survey_title
 
@@ -29,6 +32,7 @@ _SETTLE_MS = 400
 class MapPage(QWidget):
     mapped = pyqtSignal(dict, list)
     """The survey's totals, and the warnings."""
+    demo_made = pyqtSignal(str)
 
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__()
@@ -42,7 +46,8 @@ class MapPage(QWidget):
 
         self.picker, self.verdict = CubePicker(iface), VerdictPanel()
         self.form, self.advanced = SurveyForm(iface.mapCanvas()), AdvancedSettings()
-        self.run_bar = RunBar()
+        self.run_bar, self.engine, self.demo = RunBar(), EnginePanel(), RunBar(tr("Try the demo"))
+        self._work = QWidget()
         self._repeated: Path | None = None
         self._repeating, self.start_afresh = text_label(), QPushButton(tr("Start afresh"))
         self._lay_out()
@@ -53,6 +58,9 @@ class MapPage(QWidget):
         self._check_timer.timeout.connect(self._start_check)
         self.run_bar.run.clicked.connect(self._start_mapping)
         self.start_afresh.clicked.connect(lambda: self.repeat(None))
+        self.engine.changed.connect(self._engine_changed)
+        self.demo.run.clicked.connect(self._make_demo)
+        self._work.setVisible(self.engine.is_ready)
         self.repeat(None)
         self._cubes_chosen()
         self._check_soon()
@@ -65,7 +73,7 @@ class MapPage(QWidget):
         for widget in self._repeating, self.start_afresh:
             widget.setVisible(survey is not None)
         if survey is None:
-            self.advanced.detection.restore({})
+            self.advanced.detection.restore({"model": chosen_model()})
             return
         record = survey_record(survey)
         self.form.site.setText(record["site"] or record["name"])
@@ -76,6 +84,7 @@ class MapPage(QWidget):
 
     def abandon_jobs(self) -> None:
         self._check_timer.stop()
+        self.engine.abandon_jobs()
         for job in self._check, self._mapping:
             if job is not None:
                 job.abandon()
@@ -84,14 +93,29 @@ class MapPage(QWidget):
         self._start_check()
 
     def _lay_out(self) -> None:
-        layout = QVBoxLayout(self)
+        page, layout = QVBoxLayout(self), QVBoxLayout(self._work)
+        layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._repeating)
         layout.addWidget(self.start_afresh)
         layout.addWidget(group(tr("Cube"), self.picker, self.verdict))
         layout.addWidget(group(tr("Survey"), self.form))
         layout.addWidget(self.advanced)
         layout.addWidget(self.run_bar)
-        layout.addStretch()
+        layout.addWidget(self.demo)
+        page.addWidget(self._work)
+        page.addWidget(self.engine)
+        page.addStretch()
+
+    def _engine_changed(self) -> None:
+        self._work.setVisible(self.engine.is_ready)
+        self._check_soon()
+
+    def _make_demo(self) -> None:
+        job = Job("demo", {"OUTPUT": str(free_path(self.form.parent_folder(), tr("Demo")))})
+        job.succeeded.connect(lambda totals: self.demo_made.emit(totals["SURVEY"]))
+        job.failed.connect(self.demo.say)
+        self.demo.follow(job, tr("Simulating and mapping five flights"), tr("Writing the report…"))
+        job.start()
 
     def _delivery(self) -> Parameters:
         wavelengths = self.verdict.wavelengths.filePath()
@@ -118,6 +142,7 @@ class MapPage(QWidget):
             self._check.abandon()
         self._is_checked = False
         self.run_bar.run.setEnabled(bool(self._paths))
+        self.demo.setVisible(not self._paths)
         if self._paths:
             self.verdict.show_checking(Path(self._paths[0]).name)
             self._check_timer.start()
@@ -126,7 +151,7 @@ class MapPage(QWidget):
 
     def _start_check(self) -> None:
         """A closed dock starts no process."""
-        if self._is_checked or not self._paths or not self.isVisible():
+        if self._is_checked or not self._paths or not self._work.isVisible():
             return
         self._is_checked = True
         self._check = Job("check", self._delivery())
@@ -140,7 +165,11 @@ class MapPage(QWidget):
         self.picker.show_cubes(check["CUBE_FACTS"])
         self.run_bar.run.setEnabled(not check["UNFIT"])
         if check["UNFIT"] and not check["NEEDS_WAVELENGTHS"]:
-            push_message(self._iface, check["REASONS"].splitlines()[0], Qgis.MessageLevel.Critical)
+            push_message(
+                self._iface,
+                engine_text(check["REASONS"]).splitlines()[0],
+                Qgis.MessageLevel.Critical,
+            )
 
     def _check_failed(self, message: str) -> None:
         self.verdict.show_error(message)
@@ -155,7 +184,7 @@ class MapPage(QWidget):
         self._mapping = Job("map", parameters)
         self._mapping.succeeded.connect(self._mapped)
         self._mapping.failed.connect(self._mapping_failed)
-        self.run_bar.follow(self._mapping)
+        self.run_bar.follow(self._mapping, tr("Reading the cube…"), tr("Saving the survey…"))
         self._mapping.start()
 
     def _mapped(self, totals: Parameters) -> None:

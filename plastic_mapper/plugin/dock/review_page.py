@@ -22,7 +22,13 @@ from plastic_mapper.plugin.current_survey import CurrentSurvey
 from plastic_mapper.plugin.dock.item_views import ItemViews
 from plastic_mapper.plugin.dock.orthophoto import OrthophotoBar
 from plastic_mapper.plugin.dock.spectrum_plot import SpectrumPlot
-from plastic_mapper.plugin.dock.widgets import icon_button, push_message, row, text_label
+from plastic_mapper.plugin.dock.widgets import (
+    icon_button,
+    push_message,
+    remembered_choice,
+    row,
+    text_label,
+)
 from plastic_mapper.plugin.i18n import number, term, tr
 from plastic_mapper.plugin.review.decisions import Decisions, NotSavedError
 from plastic_mapper.plugin.review.outline_tools import OutlineTools
@@ -50,8 +56,8 @@ class ReviewPage(QWidget):
         self.shown: int | None = None
         self._tools = OutlineTools(iface, self)
 
-        self.order = QComboBox()
-        self.order.addItems([tr("Most doubtful first"), tr("Largest first")])
+        orders = tr("Most doubtful first"), tr("Largest first")
+        self.order = remembered_choice(orders, "plastic_mapper/review_order")
         self.left, self.heading = text_label(), text_label()
         self.views, self.plot = ItemViews(iface.mapCanvas()), SpectrumPlot()
         self.polymer, self.note = QComboBox(), QLineEdit(placeholderText=tr("Note"))

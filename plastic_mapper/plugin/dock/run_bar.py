@@ -12,15 +12,15 @@ from plastic_mapper.plugin.jobs import Job
 
 
 class RunBar(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, text: str = "") -> None:
         super().__init__()
-        self.run = icon_button("mActionStart", tr("Run"))
+        self.run = icon_button("mActionStart", text or tr("Run"))
         self.run.setMinimumHeight(round(1.3 * self.run.sizeHint().height()))
         self.progress = QProgressBar()
         self.cancel = QPushButton(tr("Cancel"))
         self.status = text_label()
         self._job: Job | None = None
-        self._stage, self._started = "", 0.0
+        self._stage, self._last_step, self._started = "", "", 0.0
 
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -31,10 +31,12 @@ class RunBar(QWidget):
         self.cancel.clicked.connect(self._cancel)
         self._set_running(False, "")
 
-    def follow(self, job: Job) -> None:
-        self._job, self._stage = job, ""
+    def follow(self, job: Job, first_step: str, last_step: str = "") -> None:
+        """With a `last_step`, the progress before it is steady enough to tell the time left."""
+        self._job, self._stage, self._last_step = job, first_step, last_step
+        self._started = time.monotonic()
         self.progress.setRange(0, 0)
-        self._set_running(True, tr("Reading the cube…"))
+        self._set_running(True, first_step)
         job.feedback.stage_changed.connect(self._stage_changed)
         job.feedback.progressChanged.connect(self._progressed)
         job.ended.connect(self._ended)
@@ -53,9 +55,8 @@ class RunBar(QWidget):
         self.progress.setRange(0, 100)
         self.progress.setValue(int(percent))
         seconds = (time.monotonic() - self._started) * (100 - percent) / percent
-        self.say(
-            tr("Saving the survey…") if percent >= 100 else f"{self._stage}, {time_left(seconds)}"
-        )
+        if self._last_step:
+            self.say(self._last_step if percent >= 100 else f"{self._stage}, {time_left(seconds)}")
 
     def _cancel(self) -> None:
         if self._job is not None:

@@ -41,14 +41,13 @@ class SpectrumPlot(QWidget):
         painter = small_painter(self)
         line = painter.fontMetrics().height()
         plot = QRectF(self.rect()).adjusted(0, 0, 0, -line)
-        painter.fillRect(plot, self.palette().base())
         if self.spectra is None:
             painter.drawText(plot, _Align.AlignCenter, tr("No spectrum"))
             return
         self._paint_axis(painter, plot, line)
         item, ground = self.spectra.item, self.spectra.ground
         half = plot.height() / 2 if ground else 0
-        ink, grey = self.palette().text().color(), QColor(140, 140, 140)
+        ink, grey = QColor(0, 0, 0), QColor(140, 140, 140)
         upper = plot.adjusted(0, line, 0, -half)
         self._paint_curve(painter, upper, ground, grey, 0, max(*item, *ground))
         self._paint_curve(painter, upper, item, _ITEM_COLOUR, 0, max(*item, *ground))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.core import QgsMapLayerProxyModel, QgsProject, QgsReferencedRectangle, QgsSettings
+from qgis.core import QgsMapLayerProxyModel, QgsProject, QgsReferencedRectangle
 from qgis.gui import QgsFileWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import QStandardPaths
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
-from plastic_mapper.plugin.dock.widgets import DateBox, layer_box, set_row_visible
+from plastic_mapper.plugin.dock.widgets import DateBox, file_box, layer_box, set_row_visible
 from plastic_mapper.plugin.i18n import tr
-from plastic_mapper.plugin.paths import free_path
+from plastic_mapper.plugin.naming import free_path
 from plastic_mapper.plugin.processing.algorithm import Parameters
 
 EVERYTHING, VISIBLE_EXTENT, AREA_LAYER = range(3)
@@ -31,10 +31,8 @@ class SurveyForm(QWidget):
         self.area_layer = layer_box(polygons, tr("Choose a layer"))
         self.exclude = layer_box(polygons, tr("Nothing"))
         self.exclude.setToolTip(tr("Polygons around boats, bins and calibration targets"))
-        self.folder = QgsFileWidget()
+        self.folder = file_box(tr("Beside the project, or in Documents"), _FOLDER_SETTING)
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.folder.setFilePath(QgsSettings().value(_FOLDER_SETTING, "", str))
-        self.folder.lineEdit().setPlaceholderText(tr("Beside the project, or in Documents"))
 
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
@@ -47,7 +45,6 @@ class SurveyForm(QWidget):
         self._form.addRow(tr("Save in"), self.folder)
         self._area_chosen(EVERYTHING)
         self.area.currentIndexChanged.connect(self._area_chosen)
-        self.folder.fileChanged.connect(lambda path: QgsSettings().setValue(_FOLDER_SETTING, path))
 
     def clear(self) -> None:
         self.name.clear()
@@ -83,7 +80,7 @@ class SurveyForm(QWidget):
             "NAME": name,
             "DATE": date or None,
             "EXCLUDE": self.exclude.currentLayer(),
-            "OUTPUT": str(free_path(self._parent_folder(), f"{name} {date}")),
+            "OUTPUT": str(free_path(self.parent_folder(), f"{name} {date}")),
         }
         if self.area.currentIndex() == VISIBLE_EXTENT:
             crs = self._canvas.mapSettings().destinationCrs()
@@ -92,7 +89,7 @@ class SurveyForm(QWidget):
             parameters["AREA"] = self.area_layer.currentLayer()
         return parameters
 
-    def _parent_folder(self) -> Path:
+    def parent_folder(self) -> Path:
         documents = QStandardPaths.writableLocation(
             QStandardPaths.StandardLocation.DocumentsLocation
         )

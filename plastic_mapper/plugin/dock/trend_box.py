@@ -6,22 +6,19 @@ from pathlib import Path
 
 from qgis.core import Qgis, QgsProject
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QGroupBox, QListWidget, QListWidgetItem, QPushButton, QVBoxLayout
+from qgis.PyQt.QtWidgets import QGroupBox, QPushButton, QVBoxLayout
 
 from plastic_mapper.plugin.current_survey import CurrentSurvey
 from plastic_mapper.plugin.dock.saving import ask_for_output
 from plastic_mapper.plugin.dock.survey_jobs import start_on_survey
 from plastic_mapper.plugin.dock.trend_chart import TrendChart
-from plastic_mapper.plugin.dock.widgets import icon_button, push_message, row, text_label
-from plastic_mapper.plugin.i18n import number, tr
-from plastic_mapper.plugin.paths import free_path, writable
+from plastic_mapper.plugin.dock.widgets import TickList, icon_button, push_message, row, text_label
+from plastic_mapper.plugin.i18n import engine_text, number, tr
+from plastic_mapper.plugin.naming import free_path, writable
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.processing.series import table_format
 from plastic_mapper.plugin.result_layers import show_result
 from plastic_mapper.plugin.site_surveys import SiteSurvey
-
-_ROWS_SHOWN = 5
 
 
 class TrendBox(QGroupBox):
@@ -30,7 +27,7 @@ class TrendBox(QGroupBox):
         self._iface, self._survey = iface, survey
         self._surveys: list[SiteSurvey] = []
         self.outputs: Parameters = {}
-        self.list, self.chart, self.remarks = QListWidget(), TrendChart(), text_label()
+        self.list, self.chart, self.remarks = TickList(), TrendChart(), text_label()
         self.run = icon_button("mActionStart", tr("Show the trend"))
         self.save = QPushButton(tr("Save as CSV…"))
         layout = QVBoxLayout(self)
@@ -46,22 +43,19 @@ class TrendBox(QGroupBox):
         if surveys == self._surveys:
             return
         self._surveys = surveys
-        self.list.clear()
-        for each in surveys:
-            item = QListWidgetItem(f"{each.date or tr('No date')}  {each.name}")
-            belongs = each.date and not each.is_of_another_site
-            item.setCheckState(Qt.CheckState.Checked if belongs else Qt.CheckState.Unchecked)
-            self.list.addItem(item)
-        rows = min(len(surveys), _ROWS_SHOWN)
-        self.list.setFixedHeight(rows * self.list.sizeHintForRow(0) + 2 * self.list.frameWidth())
+        self.list.set_rows(
+            [
+                (
+                    f"{each.date or tr('No date')}  {each.name}",
+                    bool(each.date) and not each.is_of_another_site,
+                )
+                for each in surveys
+            ]
+        )
         self.forget()
 
     def chosen(self) -> list[str]:
-        return [
-            str(each.folder)
-            for index, each in enumerate(self._surveys)
-            if self.list.item(index).checkState() == Qt.CheckState.Checked
-        ]
+        return [str(self._surveys[row].folder) for row in self.list.ticked()]
 
     def forget(self) -> None:
         self.outputs = {}
@@ -78,7 +72,9 @@ class TrendBox(QGroupBox):
     def _show(self, outputs: Parameters) -> None:
         self.outputs = outputs
         self.chart.show_series(outputs["SURVEY_ROWS"], outputs.get("CLEANUP_ROWS", []))
-        self.remarks.setText("\n".join([*_remarks(outputs), outputs["CAUTIONS"]]).strip())
+        self.remarks.setText(
+            "\n".join([*_remarks(outputs), engine_text(outputs["CAUTIONS"])]).strip()
+        )
         self.chart.show()
         self.remarks.show()
         if outputs["SPOTS"]:

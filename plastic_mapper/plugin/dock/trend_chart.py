@@ -58,7 +58,7 @@ class TrendChart(QWidget):
 
     def _paint_panel(self, painter: QPainter, panel: QRectF, key: str, title: str) -> None:
         line = painter.fontMetrics().height()
-        painter.fillRect(panel, self.palette().base())
+        painter.fillRect(panel, QColor(243, 245, 248))
         painter.setPen(QPen(_CLEANUP, 1.3, Qt.PenStyle.DashLine))
         for x in map(self._x, self._cleanups):
             painter.drawLine(QLineF(x, panel.top(), x, panel.bottom()))
@@ -73,7 +73,7 @@ class TrendChart(QWidget):
         painter.drawPolyline(QPolygonF(points))
         for point in points:
             painter.drawEllipse(point, 2.5, 2.5)
-        painter.setPen(self.palette().text().color())
+        painter.setPen(Qt.GlobalColor.black)
         painter.drawText(panel.adjusted(4, 0, 0, 0), _Align.AlignLeft, title)
         for index in {0, values.index(max(values)), len(values) - 1}:
             place = QRectF(points[index].x() - 40, points[index].y() - line - 2, 80, line)

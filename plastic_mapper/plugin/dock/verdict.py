@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QToolButton, QWidget
 
 from plastic_mapper.plugin.dock.widgets import first_few, text_label
-from plastic_mapper.plugin.i18n import tr
+from plastic_mapper.plugin.i18n import engine_text, tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
 
 
@@ -63,7 +63,7 @@ class VerdictPanel(QWidget):
             "usable with warnings": ("/mIconWarning.svg", tr("Usable, with warnings")),
             "unfit": ("/mIconCritical.svg", tr("Unfit for mapping")),
         }[check["VERDICT"]]
-        reasons = [first_few(check["REASONS"].splitlines())]
+        reasons = [first_few(engine_text(check["REASONS"]).splitlines())]
         if check["SKIPPED"]:
             reasons.append(tr("Other files skipped: {count}.").format(count=check["SKIPPED"]))
         if check["NEEDS_WAVELENGTHS"]:

@@ -6,8 +6,21 @@ import html
 from collections.abc import Sequence
 from pathlib import Path
 
-from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsMapLayerProxyModel, QgsRectangle
-from qgis.gui import QgisInterface, QgsDateEdit, QgsDoubleSpinBox, QgsMapLayerComboBox
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsMapLayer,
+    QgsMapLayerProxyModel,
+    QgsRectangle,
+    QgsSettings,
+)
+from qgis.gui import (
+    QgisInterface,
+    QgsDateEdit,
+    QgsDoubleSpinBox,
+    QgsFileWidget,
+    QgsMapLayerComboBox,
+)
 from qgis.PyQt.QtCore import QDate, QEvent, Qt, QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QFocusEvent, QPainter
 from qgis.PyQt.QtWidgets import (
@@ -17,6 +30,8 @@ from qgis.PyQt.QtWidgets import (
     QGroupBox,
     QHBoxLayout,
     QLabel,
+    QListWidget,
+    QListWidgetItem,
     QPushButton,
     QSizePolicy,
     QVBoxLayout,
@@ -25,6 +40,7 @@ from qgis.PyQt.QtWidgets import (
 
 from plastic_mapper.plugin.i18n import tr
 
+_ROWS_SHOWN = 5
 _NARROW = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
 
 
@@ -62,6 +78,40 @@ def narrow_combo_box() -> QComboBox:
     return QComboBox(sizeAdjustPolicy=_NARROW)
 
 
+def file_box(when_empty: str, setting: str = "") -> QgsFileWidget:
+    """It is remembered under `setting`, if that is given."""
+    box = QgsFileWidget()
+    box.lineEdit().setPlaceholderText(when_empty)
+    if setting:
+        box.setFilePath(QgsSettings().value(setting, "", str))
+        box.fileChanged.connect(lambda path: QgsSettings().setValue(setting, path))
+    return box
+
+
+def remembered_choice(texts: Sequence[str], setting: str) -> QComboBox:
+    box = QComboBox()
+    box.addItems(texts)
+    box.setCurrentIndex(QgsSettings().value(setting, 0, int))
+    box.activated.connect(lambda index: QgsSettings().setValue(setting, index))
+    return box
+
+
+class TickList(QListWidget):
+    def set_rows(self, rows: Sequence[tuple[str, bool]]) -> None:
+        self.clear()
+        for text, is_ticked in rows:
+            item = QListWidgetItem(text)
+            item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
+            self.addItem(item)
+        height = min(len(rows), _ROWS_SHOWN) * self.sizeHintForRow(0)
+        self.setFixedHeight(height + 2 * self.frameWidth())
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def ticked(self) -> list[int]:
+        rows = range(self.count())
+        return [row for row in rows if self.item(row).checkState() == Qt.CheckState.Checked]
+
+
 class DateBox(QgsDateEdit):
     def __init__(self) -> None:
         super().__init__()
@@ -82,7 +132,10 @@ class DateBox(QgsDateEdit):
 
 
 def small_painter(widget: QWidget) -> QPainter:
+    """Black on white in any theme, as QGIS's dark ones leave the palette half changed."""
     painter = QPainter(widget)
+    painter.fillRect(widget.rect(), Qt.GlobalColor.white)
+    painter.setPen(Qt.GlobalColor.black)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     font = painter.font()
     font.setPointSizeF(0.85 * font.pointSizeF())

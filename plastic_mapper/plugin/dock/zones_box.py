@@ -13,7 +13,7 @@ from plastic_mapper.plugin.dock.survey_jobs import start_on_survey
 from plastic_mapper.plugin.dock.tables import Table, heading_row, table_row
 from plastic_mapper.plugin.dock.widgets import icon_button, layer_box, number_box, set_row_visible
 from plastic_mapper.plugin.i18n import number, tr
-from plastic_mapper.plugin.paths import free_path, writable
+from plastic_mapper.plugin.naming import free_path, writable
 from plastic_mapper.plugin.processing.algorithm import Parameters
 
 _SHOWN = 8

@@ -53,6 +53,9 @@ def command_line(command: str, options: Mapping[str, object], *inputs: str) -> l
     for name, value in options.items():
         if value is True:
             arguments.append(f"--{name}")
+        elif isinstance(value, list):  # the option is repeated, with one value or several
+            for each in value:
+                arguments += [f"--{name}", *(each if isinstance(each, tuple) else [each])]
         elif value is not None and value is not False and value != "":
             arguments.append(f"--{name}={value}")
     return [*arguments, "--", *inputs]

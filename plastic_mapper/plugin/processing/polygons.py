@@ -14,9 +14,8 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureRequest,
-    QgsField,
-    QgsFields,
     QgsGeometry,
+    QgsJsonUtils,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -26,9 +25,8 @@ from qgis.core import (
     QgsVectorFileWriter,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QVariant
 
-from plastic_mapper.plugin.paths import file_name
+from plastic_mapper.plugin.naming import file_name
 from plastic_mapper.plugin.processing.algorithm import Parameters
 
 
@@ -50,8 +48,8 @@ class Polygons:
         path = folder / f"{file_name(self.name)}.gpkg"
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.layerName = "polygons"
-        fields = QgsFields()
-        fields.append(QgsField("name", QVariant.String))
+        # The one way to make a field that both Qt 5 and Qt 6 take.
+        fields = QgsJsonUtils.stringToFields('{"type": "Feature", "properties": {"name": ""}}')
         writer = QgsVectorFileWriter.create(
             str(path),
             fields,

@@ -7,8 +7,16 @@ from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.icons import plugin_icon
 from plastic_mapper.plugin.processing.check import CheckDelivery
 from plastic_mapper.plugin.processing.compare import CompareSurveys
+from plastic_mapper.plugin.processing.engine import Doctor, MakeDemo, SetUpEngine
 from plastic_mapper.plugin.processing.export import ExportItems
 from plastic_mapper.plugin.processing.map import MapPlastic
+from plastic_mapper.plugin.processing.models import (
+    CrossValidate,
+    EvaluateModel,
+    ImproveModel,
+    SimulateFlight,
+    TrainModel,
+)
 from plastic_mapper.plugin.processing.pack import MakePack, PrintSheets
 from plastic_mapper.plugin.processing.returns import TakeReturns
 from plastic_mapper.plugin.processing.series import SiteReport, SiteTrend
@@ -43,5 +51,13 @@ class Provider(QgsProcessingProvider):
             CompareSurveys,
             SiteTrend,
             SiteReport,
+            ImproveModel,
+            SetUpEngine,
+            Doctor,
+            MakeDemo,
+            TrainModel,
+            CrossValidate,
+            EvaluateModel,
+            SimulateFlight,
         ):
             self.addAlgorithm(algorithm())

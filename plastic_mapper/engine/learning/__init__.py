@@ -1,0 +1,1 @@
+"""Training on labelled flights: the papers' methods, fine-tuning and cross-validation."""

@@ -1,0 +1,1 @@
+"""Installing the engine in a Python environment of its own."""
