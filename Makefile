@@ -44,13 +44,15 @@ qgis: demo
 	$(BIN)/python scripts/make_profile.py build/profile
 	QGIS=$(QGIS) scripts/with-qgis qgis --profiles-path build/profile --code scripts/open_demo.py
 
-screenshot: demo
-	rm -rf build/screenshot
-	$(BIN)/python scripts/make_profile.py build/screenshot
-	QGIS=$(QGIS) SCREENSHOTS=build/screenshot CUBE=demo/beach.tif NAME=Spring EARLIER=demo \
+SHOTS := $(CURDIR)/build/screenshot
+screenshot: build/wheels
+	rm -rf $(SHOTS)
+	$(BIN)/python scripts/make_profile.py $(SHOTS) --empty
+	QGIS=$(QGIS) ZIP=$$($(BIN)/python scripts/package.py $(SHOTS)) WHEELS=$(CURDIR)/build/wheels \
+		SCREENSHOTS=$(SHOTS) PLASTIC_MAPPER_HOME=$(SHOTS)/engine \
 		xvfb-run -a -s "-screen 0 1440x900x24" scripts/with-qgis qgis \
-		--profiles-path build/screenshot --code scripts/drive_dock.py
-	cp $(addprefix build/screenshot/,totals.png review.png change.png crew.png) docs
+		--profiles-path $(SHOTS) --code scripts/drive_dock.py
+	cp $(addprefix $(SHOTS)/,setup.png totals.png review.png crew.png change.png) docs
 
 # Two trainings side by side: the model that ships, and a twin that the scores can be fair to.
 TRAIN = OMP_NUM_THREADS=1 $(ENGINE) train --spectra $(SPECTRA) --device cpu --overwrite

@@ -60,8 +60,8 @@ def timed(name: str, is_done: Callable[[], object], started: float) -> Iterator[
 
 def set_up_and_try_the_demo() -> Iterator[None]:
     panel = dock.mapping.engine
-    panel.wheels.setFilePath(os.environ.get("WHEELS", ""))
     yield from screenshot("setup")
+    panel.wheels.setFilePath(os.environ.get("WHEELS", ""))
     panel.run_bar.run.click()
     yield from until(lambda: panel.run_bar.progress.value() >= 15)
     panel.run_bar.cancel.click()
@@ -158,6 +158,8 @@ def look_back() -> Iterator[None]:
     page.comparison.flip.click()
     page.trend.run.click()
     yield from until(lambda: page.trend.outputs)
+    yield from pause(0.5)
+    iface.messageBar().clearWidgets()
     yield from screenshot("change")
     page.repeat.click()
     yield from screenshot("repeat")

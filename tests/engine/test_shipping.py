@@ -110,5 +110,5 @@ def test_a_survey_of_format_1_opens_whole(tmp_path):
 
 @pytest.mark.parametrize("name", ["model-1-stemmed", "model-1-classifier"])
 def test_a_model_of_format_1_maps(name, mapped):
-    totals = mapped(SCENE, model=RELEASED / f"{name}.safetensors")[1]
-    assert (totals["items_PE"], totals["items_PET"]) == (1, 1)
+    items = by_id(mapped(SCENE, model=RELEASED / f"{name}.safetensors")[0])
+    assert (len(items), items["P0001"]["polymer"], items["P0003"]["polymer"]) == (4, "PE", "PET")

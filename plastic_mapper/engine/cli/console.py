@@ -169,5 +169,5 @@ def _show_scores(console: Console, result: Result) -> None:
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+        return f"{value:,.0f}" if value >= 1000 else f"{round(value, 7):.4g}"
     return "-" if value is None else str(value)

@@ -14,6 +14,7 @@ from plastic_mapper.engine.learning import baselines
 from plastic_mapper.engine.learning.batches import batch_of, class_of_label
 from plastic_mapper.engine.learning.epochs import Checkpoint, Training
 from plastic_mapper.engine.learning.flights import Patch
+from plastic_mapper.engine.learning.labels import OTHER_PLASTIC
 from plastic_mapper.engine.learning.metrics import confusion_of, plastic_scores
 from plastic_mapper.engine.learning.recipes import Recipe, split
 from plastic_mapper.engine.networks.card import Card
@@ -24,6 +25,7 @@ from plastic_mapper.engine.reporting import Reporter, Result
 from plastic_mapper.engine.surveys.totals import plain_number
 
 _PIXELS_A_CLASS = 20_000
+_PATCHES_A_CLASS = 200
 _FOCUS = 2
 _FOCAL_SHARE = 0.5
 _STEPS_AN_EPOCH = (20, 500)
@@ -85,7 +87,7 @@ def fit(
     )
     pupil = Pupil(card, Classifier(card), torch.device("cpu"))
     network, counts = pupil.network, _class_counts(pupil, training)
-    spectra, classes = _sample(pupil, training, counts)
+    spectra, classes = _sample(pupil, training)
     features = network.features(spectra)
     curve: list[Result] = []
     if isinstance(network.body, SamNet):
@@ -134,10 +136,15 @@ def _class_counts(pupil: Pupil, patches: Sequence[Patch]) -> Tensor:
     return torch.tensor(counts, dtype=torch.float32)
 
 
-def _sample(pupil: Pupil, patches: Sequence[Patch], counts: Tensor) -> tuple[Tensor, Tensor]:
-    """Spectra and their classes: all of a rare class, and an even draw from a common one."""
-    parts = []
-    for patch in patches:
+def _sample(pupil: Pupil, patches: Sequence[Patch]) -> tuple[Tensor, Tensor]:
+    """Spectra and their classes: as many of a rare class as of a common one, if there are."""
+    shuffled = [patches[n] for n in torch.randperm(len(patches)).tolist()]
+    by_label = (
+        [each for each in shuffled if each.counts[code]] for code in range(OTHER_PLASTIC + 1)
+    )
+    chosen = list(dict.fromkeys(each for own in by_label for each in own[:_PATCHES_A_CLASS]))
+    counts, parts = _class_counts(pupil, chosen), []
+    for patch in chosen:
         spectra, truth = pupil.batch([patch])
         odds = _PIXELS_A_CLASS / counts[truth.clamp(min=0)]
         drawn = (truth >= 0) & (torch.rand(truth.shape) < odds)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 from rasterio.windows import Window
 
 from plastic_mapper.engine.arrays import Array, Floats
@@ -18,6 +19,7 @@ from plastic_mapper.engine.cubes.usability import find_faults
 from plastic_mapper.engine.errors import InputError, SurveyError
 from plastic_mapper.engine.learning.labels import OTHER_PLASTIC, UNASSIGNED, Outlines, open_labels
 from plastic_mapper.engine.mapping.inspection import Hints, InspectedCube, Source, inspect_delivery
+from plastic_mapper.engine.mapping.scanning import preparation_of
 from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS
 from plastic_mapper.engine.networks.model import Model
 from plastic_mapper.engine.surveys.survey import open_survey
@@ -58,10 +60,13 @@ class Patch:
             file.seek(self.offset)
             labels, missing = np.fromfile(file, np.uint8, 2 * pixels).reshape(2, self.side, -1)
             stored = np.fromfile(file, self.cube.cube.dtype, pixels * bands).reshape(pixels, -1)
-        signal = self.calibration.signal(stored)
-        ratios = (
-            (signal / self.calibration.ground).astype(np.float32).reshape(self.side, self.side, -1)
+        # In torch, as numpy's threads would fight with those of the training.
+        ready = preparation_of(self.calibration)
+        parts = (
+            torch.tensor(each.astype(np.float32))
+            for each in (ready.offsets, stored, ready.weights.T)
         )
+        ratios = torch.addmm(*parts).view(self.side, self.side, -1).numpy()
         ratios[missing > 0] = 1
         return ratios, labels
 

@@ -64,7 +64,7 @@ class Scanner:
         self._channels = false_colour(cube, calibration, self._card.wavelengths)
         self._predictor = Predictor(
             method.model,
-            _preparation(calibration),
+            preparation_of(calibration),
             method.device,
             exact=method.exact or method.threshold < MIN_SCREENED_THRESHOLD,
             warn=reporter.warning,
@@ -154,7 +154,7 @@ class Scanner:
         )
 
 
-def _preparation(calibration: Calibration) -> Preparation:
+def preparation_of(calibration: Calibration) -> Preparation:
     ground, bands = calibration.ground, calibration.bands
     return Preparation(
         weights=bands.weights / ground[:, None],

@@ -6,6 +6,7 @@ from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFormLayout, QPushButton, QVBoxLayout, QWidget
 
+from plastic_mapper.paths import shipped
 from plastic_mapper.plugin.dock.run_bar import RunBar
 from plastic_mapper.plugin.dock.widgets import file_box, narrow_combo_box, show_file, text_label
 from plastic_mapper.plugin.i18n import engine_text, tr
@@ -14,6 +15,7 @@ from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.setup.builds import Build, builds_on_offer
 from plastic_mapper.plugin.setup.environment import (
     PYTHON_SETTING,
+    REQUIREMENTS,
     engine_folder,
     find_python,
     is_outdated,
@@ -32,6 +34,8 @@ class EnginePanel(QWidget):
         self.is_ready = False
         self.status, self.build, self.run_bar = text_label(), narrow_combo_box(), RunBar()
         self.build.addItems([each.label for each in self._builds])
+        # A checkout has no list of requirements: make sets up its engine.
+        self.run_bar.run.setEnabled(shipped(REQUIREMENTS).is_file())
         self.log = QPushButton(tr("Show the log"))
         self.wheels = file_box(tr("From the internet"), _WHEELS_SETTING)
         self.wheels.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)

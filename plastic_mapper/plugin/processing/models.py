@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from qgis.core import (
     QgsProcessing,
     QgsProcessingContext,
@@ -95,19 +93,17 @@ class ResearchAlgorithm(CommandAlgorithm):
         self.add_count("PATCH", tr("Side of a patch"))
 
     def options(self, parameters: Parameters, context: QgsProcessingContext) -> dict[str, object]:
-        readers: dict[str, Any] = {
+        readers = {
             "boolean": self.parameterAsBoolean,
             "number": self.parameterAsInt,
             "multilayer": self.parameterAsFileList,
             "fileDestination": self.parameterAsFileOutput,
         }
-        options = {
-            each.name().lower(): readers.get(each.type(), self.parameterAsString)(
-                parameters, each.name(), context
-            )
-            for each in self.parameterDefinitions()
-            if parameters.get(each.name()) not in (None, "", [])
-        }
+        options = {}
+        for each in self.parameterDefinitions():
+            if parameters.get(each.name()) not in (None, "", []):
+                read = readers.get(each.type()) or self.parameterAsString
+                options[each.name().lower()] = read(parameters, each.name(), context)
         cubes, labels = options.pop("cubes", []), options.pop("labels", [])
         if len(cubes) != len(labels):
             raise QgsProcessingException(tr("Give one file of labels for each cube."))
