@@ -179,6 +179,7 @@ def visit(surveys: str) -> Iterator[None]:
     iface.messageBar().clearWidgets()
     yield from set_up_and_try_the_demo() if "ZIP" in os.environ else map_the_cube()
     facts["totals"] = dock.totals.totals
+    facts["button_is_down"] = iface.pluginToolBar().actions()[-1].isChecked()
     yield from screenshot("totals")
     yield from review()
     yield from send_a_crew()

@@ -57,9 +57,9 @@ class Plugin:
 
             iface, action = cast("QgisInterface", self._iface), cast(QAction, self._action)
             self._dock = Dock(iface)
+            self._dock.visibilityChanged.connect(action.setChecked)
             iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
             iface.mainWindow().restoreDockWidget(self._dock)
-            self._dock.visibilityChanged.connect(action.setChecked)
             self._dock.openedStateChanged.connect(self._remember)
         return self._dock
 

@@ -31,6 +31,7 @@ def show_comparison(folder: Path, project: QgsProject) -> None:
     for key, name, is_shown in (
         ("change", tr("Changes"), has_changes),
         ("grid", tr("Net change"), not has_changes),
+        ("not_assessed", tr("Not comparable"), True),
         ("assessed", tr("Common ground"), True),
     ):
         layer = QgsVectorLayer(f"{(folder / COMPARISON_FILE).as_posix()}|layername={key}", name)

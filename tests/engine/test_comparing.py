@@ -60,7 +60,7 @@ def details(changes):
     return Counter(zip(changes["change"], changes["detail"], strict=True))
 
 
-def test_another_flight_over_the_same_litter_shows_no_change(site, first, compared):
+def test_another_flight_over_the_same_litter_shows_no_change(site, first, compared, tmp_path):
     again = misplaced(site.fly(site.plastic[:40], 2.6 * 90).columns(0, 320), 1.6, -1.2, 1)
     result, _ = compared(first, resampled(again, PIXEL))
     assert (result["new"], result["gone"], result["alignment"]) == (0, 0, "background")
@@ -68,6 +68,8 @@ def test_another_flight_over_the_same_litter_shows_no_change(site, first, compar
     assert (result["shift_m"], result["rotation_deg"]) == pytest.approx((2, 1), abs=PIXEL)
     assert result["residual_m"] < PIXEL
     assert result["common_percent_before"] < 67 and result["common_percent_after"] > 95
+    (hatched,) = read_layer(tmp_path / "comparison/comparison.gpkg", "not_assessed")["outline"]
+    assert hatched.area + result["common_m2"] == pytest.approx(420 * 480 * PIXEL**2, rel=0.01)
 
 
 @pytest.mark.parametrize("error", [(1.6, -1.2, 1), (-3.4, 3.6, -2)])

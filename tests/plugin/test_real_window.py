@@ -54,7 +54,7 @@ def test_from_a_cube_to_a_crew_and_back_in_qgis(cube, tmp_path):
     assert (tmp_path / "pack.pdf").read_bytes().count(b"/Type /Page\n") > 1
     assert {"Plastic items", "Probability", "Assessed ground", "beach"} <= set(seen["layers"])
     assert (seen["comparison"]["PERSISTING"], seen["comparison"]["NOT_COMPARABLE"]) == (11, 2)
-    assert not seen["dock_left"]
+    assert seen["button_is_down"] and not seen["dock_left"]
 
 
 def test_from_the_zip_to_a_comparison_in_italian(cube, tmp_path):

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import rasterio
 
 from plastic_mapper.engine.analysis.comparison import Comparison
@@ -16,7 +15,6 @@ from plastic_mapper.engine.errors import InputError, OutputError
 from plastic_mapper.engine.georeferencing import moved_grid
 from plastic_mapper.engine.options import positive
 from plastic_mapper.engine.outputs.formats import write_geopackage
-from plastic_mapper.engine.outputs.layers import Layer
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import is_vacant, new_folder
 from plastic_mapper.terms import COMPARISON_FILE, COMPARISON_SUMMARY
@@ -49,8 +47,7 @@ def compare(
     result = comparison.result()
     for caution in comparison.cautions():
         reporter.warning(caution)
-    common = Layer("assessed", "MultiPolygon", np.array([comparison.common]), {}, later.ruler.crs)
-    layers = comparison.changes, comparison.grid(side), common
+    layers = comparison.changes, comparison.grid(side), *comparison.grounds()
     with new_folder(folder, reporter) as staging:
         write_geopackage(staging / COMPARISON_FILE, *layers)
         pictures = {

@@ -104,6 +104,16 @@ class Comparison:
         none = later[np.zeros(0, int)].with_fields(change="", detail="", before_id="")
         return none.joined(none, "change")
 
+    def grounds(self) -> Iterator[Layer]:
+        """What was compared, and what was flown but could not be."""
+        earlier = moved_ground(self.before.flown, self.alignment.move)
+        rest = one_polygonal((earlier | self.after.flown) - self.common)
+        for name, ground in ("assessed", self.common), ("not_assessed", rest):
+            outlines = np.array([ground])
+            yield Layer(
+                name, "MultiPolygon", outlines[shapely.area(outlines) > 0], {}, self.after.ruler.crs
+            )
+
     def grid(self, side: float | None = None) -> Layer:
         """Net change is new less gone, or after less before if items cannot be followed."""
         ruler = self.after.ruler

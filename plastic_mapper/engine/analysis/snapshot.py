@@ -75,6 +75,10 @@ class Snapshot:
         return f"{self.record['name']} {self.record['date'] or ''}".strip()
 
     @property
+    def flown(self) -> shapely.Geometry:
+        return self.assessed | self.not_assessed
+
+    @property
     def settings(self) -> dict[str, Any]:
         return json.loads(self.record["settings"])
 

@@ -31,7 +31,7 @@ def zones_of(
         raise SurveyError(survey.folder, "it has no scale", "Map it again with --pixel-size")
     if file and grid:
         raise InputError("--zones and --grid", "they exclude each other", "Give one of them")
-    flown = survey.assessed | survey.not_assessed
+    flown = survey.flown
     if not file:
         side = grid or cells.cell_side(ruler.areas(np.array([survey.assessed]))[0])
         return _measured(survey, *cells.cells_over(flown, side / ruler.unit_m), is_grid=True)
@@ -90,16 +90,14 @@ def _measured(
     judged_m2 = np.where(assessed_m2 > 0, assessed_m2, np.nan)
     plastic_m2 = cells.areas_within(zones, items.geometries, items.fields["area_m2"])
     usual = len(items) / ruler.areas(np.array([survey.assessed]))[0]
-    ranks = _ranks(counts, judged_m2)
+    ranks, seen = _ranks(counts, judged_m2), assessed_m2 / ruler.areas(zones).clip(min=1e-12)
     fields = {
         "zone": names,
         "rank": ranks,
         "items": counts * known,
         "plastic_m2": plastic_m2 * known,
         "assessed_m2": assessed_m2,
-        "unassessed_percent": (100 - 100 * assessed_m2 / ruler.areas(zones).clip(min=1e-12))
-        .clip(0, 100)
-        .round(2),
+        "unassessed_percent": (100 - 100 * seen).clip(0, 100).round(2),
         "items_per_ha": _HECTARE * counts / judged_m2,
         "cover_percent": 100 * plastic_m2 / judged_m2,
         "times_mean": counts / judged_m2 / (usual or 1),

@@ -153,8 +153,7 @@ def _errors(pupil: Pupil, patches: Sequence[Patch]) -> Array:
     picture = np.full((-(-cube.rows // step), -(-cube.columns // step)), plots.UNSCORED, np.uint8)
     for patch, (scores, truth) in zip(patches, pupil.answers(patches, 1), strict=True):
         true, given = truth[0].cpu().numpy(), scores[0].argmax(dim=-1).cpu().numpy()
-        tests = true < 0, (true == 0) & (given == 0), true == given, true == 0, given == 0
-        outcomes = np.select(tests, range(len(tests)), plots.WRONG_POLYMER)
+        outcomes = plots.outcomes_of(true, given)
         rows, columns = (
             np.arange(-(-start // step), min(-(-(start + side) // step), end))
             for start, end in zip((patch.top, patch.left), picture.shape, strict=True)

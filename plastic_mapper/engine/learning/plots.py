@@ -10,7 +10,8 @@ from matplotlib.image import imsave
 from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.reporting import Result
 
-UNSCORED, TRUE_GROUND, TRUE_PLASTIC, FALSE_PLASTIC, MISSED, WRONG_POLYMER = range(6)
+UNSCORED = 0
+# Unscored, true ground, true plastic, false plastic, missed, and the wrong polymer.
 _ERROR_COLOURS = np.array(
     [(0, 0, 0), (200, 200, 200), (255, 255, 255), (0, 114, 178), (230, 159, 0), (204, 121, 167)],
     np.uint8,
@@ -50,6 +51,12 @@ def save_confusion(path: Path, confusion: Array, names: Sequence[str]) -> None:
     axes.set(xticks=ticks, yticks=ticks, xticklabels=names, yticklabels=names)
     axes.set(xlabel="Given", ylabel="True")
     figure.savefig(path)
+
+
+def outcomes_of(true: Array, given: Array) -> Array:
+    """Indices into the colours of an error map."""
+    tests = true < 0, (true == 0) & (given == 0), true == given, true == 0, given == 0
+    return np.select(tests, range(len(tests)), len(tests))
 
 
 def save_errors(path: Path, outcomes: Array) -> None:

@@ -61,14 +61,13 @@ def split(
         return patch.flight, str(patch.file), *block
 
     def plastic_share(group: list[Patch]) -> float:
-        counts = sum(patch.counts for patch in group)
-        return float(1 - counts[GROUND] / counts.sum())  # type: ignore[index, union-attr]
+        counts = np.sum([patch.counts for patch in group], axis=0)
+        return float(1 - counts[GROUND] / counts.sum())
 
     generator = np.random.default_rng(seed)
     groups = [list(group) for _, group in groupby(sorted(patches, key=place), place)]
-    groups = sorted((groups[n] for n in generator.permutation(len(groups))), key=plastic_share)[
-        ::-1
-    ]
+    shuffled = [groups[n] for n in generator.permutation(len(groups))]
+    groups = sorted(shuffled, key=plastic_share)[::-1]
     strata = [
         range(start, min(start + one_in, len(groups))) for start in range(0, len(groups), one_in)
     ]

@@ -57,7 +57,7 @@ def site_map(
     survey: Snapshot, imagery: Imagery, items: Layer, colours: Sequence[str], boxes: Layer | None
 ) -> str:
     """Items as dots on the ground in grey, and numbered boxes."""
-    grid = _fitted(survey.assessed | survey.not_assessed)
+    grid = _fitted(survey.flown)
     grey = imagery.picture(grid, _MAP_SHAPE).mean(axis=0)
     pale = np.where(grey > 0, 110 + 0.55 * grey, 255).astype(np.uint8)
     view = _View.of(np.dstack([pale] * 3), grid)
