@@ -126,7 +126,7 @@ class Page:
         table.setCellMargin(1.1)
         table.setGridStrokeWidth(0.1)
         table.setGridColor(QColor(120, 120, 120))
-        table.setHeaderTextFormat(text_format(6.5, bold=True))
+        table.setHeaderTextFormat(text_format(5.7, bold=True))
         table.setContentTextFormat(text_format(8))
         table.setHeaderHAlignment(QgsLayoutTable.HeaderHAlignment.HeaderCenter)
         table.setColumns(
