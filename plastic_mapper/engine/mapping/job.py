@@ -26,7 +26,6 @@ from plastic_mapper.engine.mapping.inspection import (
     as_paths,
     inspect_delivery,
 )
-from plastic_mapper.engine.mapping.repeating import LastSurvey
 from plastic_mapper.engine.mapping.scanning import Method, Scanner
 from plastic_mapper.engine.networks.card import SHIPPED_MODEL
 from plastic_mapper.engine.networks.model import Model
@@ -77,8 +76,12 @@ def map_cubes(
 
     Options that are left out are taken from the survey `repeat`, if that is given.
     """
-    last = LastSurvey.read(repeat) if repeat else None
-    if last:
+    last = None
+    if repeat:
+        # Loaded late, as its libraries would slow every other mapping.
+        from plastic_mapper.engine.mapping.repeating import LastSurvey
+
+        last = LastSurvey.read(repeat)
         site, area, exclude, model, threshold, min_area = last.filling_in(
             site=site,
             area=area,
