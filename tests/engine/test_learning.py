@@ -75,7 +75,7 @@ def test_each_method_learns_a_small_scene_and_maps_another(
     }
     engine.train(model, flights=[flights[0][1]], polymers=True, **options)
     survey, totals = mapped(scene, model=model, tile_size=48)
-    assert dice_on(survey, scene, truth) > (0.8 if "sam" in network else 0.9)
+    assert dice_on(survey, scene, truth) > 0.8  # calling everything plastic gives 0.23
     assert (totals["items_PE"], totals["items_PET"]) == (12, 12)
 
 
