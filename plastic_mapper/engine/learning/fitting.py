@@ -161,6 +161,9 @@ def _training(
     if not recipe.is_the_papers:
         # Whole weights make a network call any doubtful pixel plastic.
         weights, steps = weights.sqrt(), int(np.clip(steps, *_STEPS_AN_EPOCH))
+        if pupil.card.architecture == "plasticnet-xl":
+            # Its filters sum so many values that the full rate throws them off.
+            recipe = replace(recipe, learning_rate=recipe.learning_rate / 3)
     order: list[int] = []
 
     def loss_of_step(step: int) -> Tensor:
