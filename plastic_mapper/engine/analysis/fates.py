@@ -53,9 +53,10 @@ def fates(before: Snapshot, after: Snapshot, alignment: Alignment) -> Fates:
     links = match(carried, after.marks, alignment)
     counts = len(before.items), len(after.items)
     pairs = links[:, (links[0] < counts[0]) & (links[1] < counts[1])]
-    earlier = _side(before, after, GONE, links, alignment.forward, _removed(before, after))
+    removed = _removed(before, after)
+    earlier = _side(before, after, GONE, links, alignment.forward, removed)
     later = _side(after, before, NEW, links[::-1], alignment.back, np.zeros(counts[1], bool))
-    later.detail[pairs[1, _removed(before, after)[pairs[0]]]] = "reported_collected"
+    later.detail[pairs[1, removed[pairs[0]]]] = "reported_collected"
     later.detail[pairs[1, earlier.partners[pairs[0]] > 1]] = "split"
     later.detail[later.partners > 1] = "merged"
     return Fates(earlier, later, pairs, carried)

@@ -46,7 +46,7 @@ class Series:
         series = cls(surveys, steps)
         if not series.common.area:
             raise SurveyError(
-                (series.narrowest() or surveys[0]).folder,
+                (series.narrowest or surveys[0]).folder,
                 "with it, no ground is left that every survey has assessed",
                 "Leave it out",
             )
@@ -73,6 +73,7 @@ class Series:
     def smallest_m2(self) -> float:
         return max(each.smallest_m2 for each in self.surveys)
 
+    @cached_property
     def narrowest(self) -> Snapshot | None:
         """The survey, if there is one, without which the common ground would be much larger."""
         if len(self.surveys) < 3:
@@ -138,7 +139,7 @@ class Series:
         ).with_places()
 
     def cautions(self) -> Iterator[str]:
-        if narrowest := self.narrowest():
+        if narrowest := self.narrowest:
             yield f"{narrowest.title} shrinks the common ground much. Consider leaving it out."
         for step in self.steps:
             if not step.fates:

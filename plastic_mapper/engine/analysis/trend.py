@@ -56,7 +56,7 @@ def trend(
 
 
 def trend_of(series: Series) -> Result:
-    fields, narrowest = series.table().fields, series.narrowest()
+    fields, narrowest = series.table().fields, series.narrowest
     days = fields["date"].astype("datetime64[D]")
     years = (days - days[0]).astype(float) / _DAYS_A_YEAR
     result: Result = {

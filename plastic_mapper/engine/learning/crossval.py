@@ -31,7 +31,6 @@ from plastic_mapper.engine.learning.workplace import fingerprint
 from plastic_mapper.engine.mapping.inspection import Source
 from plastic_mapper.engine.networks.card import Card
 from plastic_mapper.engine.networks.classifier import Classifier
-from plastic_mapper.engine.networks.preprocessing import LOG_RATIO
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.staging import is_vacant, staged_files, staging_folder
 
@@ -67,7 +66,7 @@ def crossval(
     if len(labelled) < 2:
         raise InputError("--flight", "there must be one to leave out", "Give two flights or more")
     own_bands = chosen_bands(bands, labelled[0])
-    preprocessing = preprocessing or ("none" if how.is_the_papers else LOG_RATIO)
+    preprocessing = preprocessing or how.preprocessing
     cards = [
         new_card(network, method, own_bands, widths if network.endswith("unet") else None)
         for network, method in product(_names(networks), _names(preprocessing))

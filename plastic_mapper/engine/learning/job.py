@@ -15,7 +15,6 @@ from plastic_mapper.engine.learning.methods import model_of_bands, new_card
 from plastic_mapper.engine.learning.recipes import Recipe
 from plastic_mapper.engine.learning.workplace import workplace
 from plastic_mapper.engine.mapping.inspection import Source
-from plastic_mapper.engine.networks.preprocessing import LOG_RATIO
 from plastic_mapper.engine.reporting import SILENT, Reporter, Result
 from plastic_mapper.engine.training.recipe import train_on_simulations
 
@@ -87,7 +86,7 @@ def train(
         recipe or "default", epochs=epochs, patch=patch, learning_rate=learning_rate, seed=seed
     )
     labelled, processor = flights_from(flights, surveys, wavelengths), choose_device(device)
-    preprocessing = preprocessing or ("none" if how.is_the_papers else LOG_RATIO)
+    preprocessing = preprocessing or how.preprocessing
     card = new_card(network, preprocessing, chosen_bands(bands, labelled[0]), widths)
     with workplace(Path(out), overwrite, reporter) as place:
         any_model = model_of_bands(card.wavelengths)

@@ -9,6 +9,7 @@ import numpy as np
 from plastic_mapper.engine.errors import InputError
 from plastic_mapper.engine.learning.flights import Patch
 from plastic_mapper.engine.learning.labels import GROUND
+from plastic_mapper.engine.networks.preprocessing import LOG_RATIO
 
 # So many patches each way lie in one place.
 _PLACE = 2
@@ -32,6 +33,11 @@ class Recipe:
             raise InputError(f"--recipe {name}", "there is none such", "Give default or paper")
         given = {key: value for key, value in changes.items() if value is not None}
         return replace(RECIPES[name], **given)  # type: ignore[arg-type]
+
+    @property
+    def preprocessing(self) -> str:
+        """What is used unless another is asked for."""
+        return "none" if self.is_the_papers else LOG_RATIO
 
     def usable(self, patches: Sequence[Patch]) -> list[Patch]:
         def is_whole(patch: Patch) -> bool:
