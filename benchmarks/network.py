@@ -17,6 +17,7 @@ from plastic_mapper.engine.inference.tiling import Box
 from plastic_mapper.engine.networks.card import SHIPPED_MODEL, read_card
 from plastic_mapper.engine.networks.model import Model
 from plastic_mapper.engine.networks.unet import PAPER_WIDTHS
+from plastic_mapper.engine.stored import Stored
 
 BANDS, LEVEL = 60, 3000.0
 SECONDS = 3
@@ -53,7 +54,7 @@ def through_the_engine(model, device):
     predictor = Predictor(replace(model, screen=None), preparation, device)
     side, tiles = (544, 2) if device.type == "cpu" else (1088, 24)
     stored = np.random.default_rng(0).normal(LEVEL, 20, (BANDS, side, side)).astype("uint16")
-    tile = stored, np.zeros((side, side), bool), Box(0, 0, side, side)
+    tile = Stored(stored), np.zeros((side, side), bool), Box(0, 0, side, side)
     with tile_workers(predictor.workers) as workers:
 
         def work():

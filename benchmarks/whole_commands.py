@@ -9,17 +9,20 @@ import shutil
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+
+import psutil
 
 COMMAND = str(Path(sys.executable).with_name("plastic-mapper"))
 RUNS = 2
 
 
 def apart(function, *arguments):
-    """In a process of its own, as a child's peak memory starts from that of its parent."""
+    """In a process of its own, whose memory and threads are gone when the timing starts."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
@@ -73,15 +76,27 @@ def timed(*command, fresh=None, runs=RUNS):
     for _ in range(runs):
         if fresh:
             shutil.rmtree(fresh, ignore_errors=True)
-        started = time.perf_counter()
-        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
-            last_line = process.stdout.read().strip().rpartition(b"\n")[-1]
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{command} failed")
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        results.append((time.perf_counter() - started, megabytes, last_line))
+        with TemporaryFile() as output, ThreadPoolExecutor(1) as watcher:
+            started = time.perf_counter()
+            process = subprocess.Popen(list(map(str, command)), stdout=output)
+            peak = watcher.submit(peak_megabytes, psutil.Process(process.pid))
+            if process.wait():
+                sys.exit(f"{command} failed")
+            seconds = time.perf_counter() - started
+            output.seek(0)
+            results.append((seconds, peak.result(), output.read().strip().rpartition(b"\n")[-1]))
     return min(results)
+
+
+def peak_megabytes(process):
+    """Resident memory, less the file cache where the system tells that apart."""
+    peak = 0
+    with suppress(psutil.NoSuchProcess):
+        while True:
+            memory = process.memory_info()
+            peak = max(peak, memory.rss - getattr(memory, "shared", 0))
+            time.sleep(0.01)
+    return peak / 2**20
 
 
 def row(*cells):

@@ -1,7 +1,7 @@
 """Coordinate systems, and true ground measures in any of them."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 import shapely
@@ -84,10 +84,11 @@ class Ruler:
         lengths = np.zeros(len(hulls))
         for count in np.unique(corner_counts[corner_counts > 0]):
             alike = corner_counts == count
-            corners = shapely.get_coordinates(hulls[alike]).reshape(-1, count, 2)
-            for corner in range(count - 1):
-                spans = np.linalg.norm(corners - corners[:, corner, None], axis=-1)
-                lengths[alike] = np.maximum(lengths[alike], spans.max(axis=1))
+            x, y = shapely.get_coordinates(hulls[alike]).reshape(-1, count, 2).T.copy()
+            squares = (
+                ((x[n:] - x[n]) ** 2 + (y[n:] - y[n]) ** 2).max(axis=0) for n in range(count)
+            )
+            lengths[alike] = np.sqrt(reduce(np.maximum, squares))
         return lengths * self.unit_m
 
     @property

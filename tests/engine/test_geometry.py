@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist
 from plastic_mapper.engine.georeferencing import WGS84, Ruler, polygonal, reproject
 from plastic_mapper.engine.inference.prediction import Prediction
 from plastic_mapper.engine.inference.tiling import Box, plan_tiles
+from plastic_mapper.engine.stored import Stored
 from plastic_mapper.engine.surveys.detections import Detections
 from plastic_mapper.engine.surveys.vectorising import find_parts, join_across_tiles
 
@@ -27,7 +28,9 @@ def vectorised(mask, size):
             padded = tile.padded.within(scene)
             own, ones = mask[padded], np.ones(tile.padded.shape)
             prediction = Prediction(ones, np.stack([ones] * 3, axis=2), ones)
-            parts.append(find_parts(tile, own, ~own, prediction, values[:, *padded], lambda x: x))
+            parts.append(
+                find_parts(tile, own, ~own, prediction, Stored(values[:, *padded]), lambda x: x)
+            )
     return join_across_tiles(Detections.concatenated(parts), [tile.core for tile in tiles])
 
 

@@ -125,10 +125,10 @@ def test_the_gpu_agrees_with_the_cpu(beach, mapped):
 
 
 def test_training_gives_a_model_that_finds_plastic(tmp_path, mapped, monkeypatch):
-    monkeypatch.setattr(recipe, "_SCREEN_STEPS", 200)
+    monkeypatch.setattr(recipe, "_MIN_SCREEN_STEPS", 200)
     model = tmp_path / "own.safetensors"
     engine.train(model, steps=250, widths=(8, 8), stem=(24, 8), device="cpu")
-    assert (read_card(model).widths, read_card(model).screen) == ([8, 8], 16)
+    assert (read_card(model).widths, read_card(model).screen) == ([8, 8], 8)
     scene = painted([("PP", np.s_[10:20, 10:20]), ("wood", np.s_[40:50, 10:20])])
     (outline,) = read_layer(mapped(scene, model=model)[0])["outline"]
     assert outline.contains(scene.box(13, 13, 17, 17))

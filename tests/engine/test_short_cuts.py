@@ -16,7 +16,7 @@ from plastic_mapper.engine.networks.stemmed import StemmedUNet
 cells = arrays(bool, st.tuples(st.integers(1, 40), st.integers(1, 40)), fill=st.just(False))
 
 
-@given(cells, st.sampled_from([48, 64, 128]))
+@given(cells, st.sampled_from([48, 64, 128, 280]))
 def test_each_doubtful_cell_is_in_a_patch_with_a_place_of_its_own(doubtful, side):
     scene = Box(0, 0, *(4 * length for length in doubtful.shape))
     pieces = patches.cut_up(patches.boxes_around(doubtful, 4, 8), side - 16, 4)
@@ -28,7 +28,8 @@ def test_each_doubtful_cell_is_in_a_patch_with_a_place_of_its_own(doubtful, side
             taken[place.within(sheet.box)] += 1
             assert place.shape == (patch.shape[0] + 16, patch.shape[1] + 16)
             assert patch.top % 4 == patch.left % 4 == place.top % 4 == place.left % 4 == 0
-            assert max(place.bottom, place.right) <= side
+            assert place.right <= side
+            assert place.bottom * min(side, 96) <= side**2
         assert taken.max() == 1
     assert covered[::4, ::4][doubtful].all()
 

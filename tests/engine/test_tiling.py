@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from painting import painted, read_layer
 
 from plastic_mapper.engine.inference.tiling import Box, TileBuffer, plan_tiles
+from plastic_mapper.engine.stored import Stored
 
 
 @st.composite
@@ -51,6 +52,34 @@ def test_the_last_tiles_hold_the_scene_and_no_row_of_a_column_is_read_twice(plan
         for box, stored in held[-3:]:
             np.testing.assert_array_equal(stored, values[:, *box.within(scene)])
     assert len(rows_read) == len(set(rows_read))
+
+
+@given(st.data(), st.permutations([0, 1, 2]), st.sampled_from(["u1", "<u2", ">i2", "f4"]))
+def test_stored_values_are_those_of_a_plain_copy_in_any_layout(data, axes, dtype):
+    shape = data.draw(st.tuples(*[st.integers(2, 9)] * 3))
+    file = np.random.default_rng(0).integers(0, 200, shape).astype(dtype).transpose(axes)
+    view = file[:, data.draw(st.integers(0, 1)) :, data.draw(st.integers(0, 1)) :]
+    bands = np.array(data.draw(st.lists(st.integers(0, len(view) - 1), min_size=1, unique=True)))
+    stored, plain = Stored(view, bands), view[bands]
+    pixels = np.array(data.draw(st.lists(st.integers(0, plain[0].size - 1))), int)
+    copied = np.zeros(plain.shape, stored.dtype)
+    for rows in stored.strips():
+        stored.copy(rows, slice(None), copied[:, rows])
+    np.testing.assert_array_equal(copied, plain)
+    np.testing.assert_array_equal(stored.extremes(), (plain.min(axis=0), plain.max(axis=0)))
+    np.testing.assert_array_equal(list(stored.at(pixels)), plain.reshape(len(bands), -1)[:, pixels])
+
+
+def test_a_mapped_file_gives_the_survey_of_one_that_is_read(beach, mapped, tmp_path):
+    """Their tiles come in different orders."""
+    planar, by_pixel = (
+        mapped(beach.envi(tmp_path / f"cube.{each}", interleave=each), tile_size=128)[0]
+        for each in ("bil", "bip")
+    )
+    assert len(read_layer(planar)["outline"]) > 25
+    np.testing.assert_array_equal(probability(planar), probability(by_pixel))
+    for layer in "items", "assessed", "not_assessed":
+        assert shapely.equals(*(read_layer(s, layer)["outline"] for s in (planar, by_pixel))).all()
 
 
 def probability(folder):

@@ -21,6 +21,7 @@ from plastic_mapper.engine.cubes.sampling import Sample, sample_cube
 from plastic_mapper.engine.cubes.usability import find_faults
 from plastic_mapper.engine.errors import BlankCubeError, CubeError, InputError
 from plastic_mapper.engine.networks.card import Card
+from plastic_mapper.engine.stored import Stored
 
 # Ground is too dark to judge below any of these.
 _MIN_SIGNAL_TO_NOISE = 1.5
@@ -58,6 +59,11 @@ class Calibration:
     """The brightness, relative to `ground`, below which a pixel is too dark to judge."""
     sample: SampleFacts
 
+    @property
+    def level(self) -> float:
+        """The usual ground's mean value, in the cube's own units."""
+        return float((self.ground + self.radiometry.dark).mean())
+
     def signal(self, stored: Floats) -> Floats:
         """From stored values (..., used bands) to the model's bands, less the dark offset."""
         return self.bands.resample(stored) - self.radiometry.dark
@@ -78,9 +84,10 @@ def calibrate(
             cube.path, "it has no valid pixel: each lacks some bands", "Ask for the complete cube"
         )
     stored, opaque = stored[complete], opaque[complete]
-    faults = find_faults(stored.T.astype(cube.dtype), None, stored.max())
+    faults = find_faults(Stored(stored.T.astype(cube.dtype, "C")[:, None]), None, stored.max())
     is_clipped = faults.clipped_share > 0.05
-    sound = _best_of(~is_clipped & ~faults.blanked, ~faults.saturated & ~faults.blanked)
+    is_blanked = faults.blanked(among=~faults.missing)
+    sound = _best_of(~is_clipped & ~is_blanked, ~faults.saturated & ~is_blanked)[0]
     if not sound.any():
         raise BlankCubeError(
             cube.path, "it is saturated or blank all over", "Fly again with a shorter exposure"

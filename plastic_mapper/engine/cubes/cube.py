@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import rasterio
@@ -88,17 +89,36 @@ class Reader:
     def read(self, bands: Sequence[int] | Array, window: Window, out: Array | None = None) -> Array:
         """Stored values (bands, rows, columns), counting bands from 0. Masked pixels are all 0."""
         if out is None:
-            out = np.empty((len(bands), window.height, window.width), self.dataset.dtypes[0])
-        try:
-            if self.raw and self.raw.suits(window):
+            out = np.empty((len(bands), window.height, window.width), self.dtype)
+        with self._explaining_damage():
+            if self.raw:
                 self.raw.read(np.asarray(bands), window, out)
             else:
                 self._read_with_gdal([int(band) + 1 for band in bands], window, out)
             if self._has_mask:
                 out *= self.dataset.read_masks(1, window=window) > 0
+        return out
+
+    @property
+    def dtype(self) -> np.dtype[np.generic]:
+        return np.dtype(self.dataset.dtypes[0])
+
+    @property
+    def is_mappable(self) -> bool:
+        """Whether its values are quick to use where they lie in the file."""
+        return self.raw is not None and self.raw.is_planar and not self._has_mask
+
+    def mapped(self) -> Array:
+        """All (bands, rows, columns) of a mappable cube."""
+        with self._explaining_damage():
+            return cast(RawFile, self.raw).mapped()
+
+    @contextmanager
+    def _explaining_damage(self) -> Iterator[None]:
+        try:
+            yield
         except (OSError, ValueError) as error:  # the latter from a file that has shrunk
             raise damaged(self.path, error) from error
-        return out
 
     def _read_with_gdal(self, indexes: list[int], window: Window, out: Array) -> None:
         step = self._rows_at_once

@@ -8,6 +8,7 @@ import numpy as np
 from plastic_mapper.engine.arrays import Array, Mask
 from plastic_mapper.engine.cubes.calibration import Calibration
 from plastic_mapper.engine.cubes.cube import Cube
+from plastic_mapper.engine.stored import Stored
 
 # For red, green and blue: the wavelength, and how many times the usual ground is full brightness.
 _CHANNELS = ((1660, 1.6), (1080, 1.6), (1210, 2.0))
@@ -38,12 +39,17 @@ def false_colour(
     return channels
 
 
-def paint(stored: Array, channels: Sequence[Channel], shown: Mask) -> Array:
+def paint(
+    stored: Stored, part: tuple[slice, slice], channels: Sequence[Channel], shown: Mask
+) -> Array:
     """A picture (3, rows, columns) in which 0 is kept for the pixels that are not shown."""
     picture = np.zeros((3, *shown.shape), np.uint8)
     for plane, channel in zip(picture, channels, strict=True):
-        values = np.where(shown, stored[channel.position], 0).astype(np.float32)
-        values -= channel.black
-        values *= 255 / (channel.white - channel.black)
-        np.copyto(plane, values.clip(1, 255), casting="unsafe", where=shown)
+        # What is not shown may be any value, or none.
+        with np.errstate(invalid="ignore", over="ignore"):
+            values = stored.band(channel.position)[part].astype(np.float32)
+            values -= channel.black
+            values *= 255 / (channel.white - channel.black)
+            plane[:] = values.clip(1, 255, out=values)
+    picture *= shown
     return picture

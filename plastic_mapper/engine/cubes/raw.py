@@ -8,11 +8,10 @@ from rasterio.windows import Window
 
 from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.cubes import envi
+from plastic_mapper.engine.stored import Stored
 
 # For each interleave: which of bands, rows and columns each of the file's axes is.
 _AXES = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}
-# What has been read through a mapping counts as the program's memory until that is closed.
-_BYTES_AT_ONCE = 32 * 2**20
 
 
 @dataclass(frozen=True)
@@ -37,21 +36,17 @@ class RawFile:
         dtype = dtype.newbyteorder("<" if header["byte order"] == "0" else ">")
         return cls(path, int(offset or 0), dtype, (bands, rows, columns), axes)
 
-    def suits(self, window: Window) -> bool:
-        """The system maps whole stretches of a file, most of which a narrow window would waste."""
-        return 4 * window.width >= self.shape[2]
+    @property
+    def is_planar(self) -> bool:
+        """A band's row lies in one piece, as the CPU wants it."""
+        return self.axes[2] == 2 and self.dtype.isnative and self.offset % self.dtype.itemsize == 0
 
     def read(self, bands: Array, window: Window, out: Array) -> None:
-        row_bytes = self.shape[0] * self.shape[2] * self.dtype.itemsize
-        step = max(_BYTES_AT_ONCE // row_bytes, 1)
         rows, columns = window.toslices()
-        runs = np.split(np.arange(len(bands)), np.flatnonzero(np.diff(bands) != 1) + 1)
-        for top in range(0, window.height, step):
-            part = self._mapped()[:, rows, columns][:, top : top + step]
-            for first, last in (run[[0, -1]] for run in runs):
-                out[first : last + 1, top : top + step] = part[bands[first] : bands[last] + 1]
+        Stored(self.mapped(), bands).copy(rows, columns, out)
 
-    def _mapped(self) -> Array:
+    def mapped(self) -> Array:
+        """(bands, rows, columns). The system holds on to what is read of it while it lives."""
         shape = tuple(self.shape[axis] for axis in self.axes)
-        file = np.memmap(self.path, self.dtype, "r", self.offset, shape)
-        return file.transpose(np.argsort(self.axes))
+        file = np.memmap(str(self.path), self.dtype, "r", self.offset, shape)
+        return np.asarray(file).transpose(np.argsort(self.axes))

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 
 from plastic_mapper.engine.arrays import Array, Floats, Mask
+from plastic_mapper.engine.stored import Stored
 
 _MAX_CLIPPED_SHARE = 1 / 3
 # Beyond this, clipping has wiped out the band at 1200 nm, and no find can be believed.
@@ -28,36 +29,53 @@ class State(IntEnum):
 class Faults:
     missing: Mask
     """Nodata in any band, or zero in all."""
-    blanked: Mask
-    """Zero in many bands. Very dark pixels are, and so are the ragged edges of some mosaics."""
     clipped_share: Floats
     """The share of a pixel's bands that are at the detector's ceiling."""
+    _stored: Stored
+    _reaches_zero: Mask
+
+    def blanked(self, among: Mask) -> Mask:
+        """Zero in many bands. Very dark pixels are, and so are the ragged edges of some mosaics."""
+        blanked = self._reaches_zero & among
+        zeros = _bands_where(self._stored, np.equal, 0, blanked)
+        blanked[blanked] = zeros > _MAX_ZERO_SHARE * len(self._stored)
+        return blanked
 
     @property
     def saturated(self) -> Mask:
         return self.clipped_share > _MAX_CLIPPED_SHARE
 
 
-def find_faults(stored: Array, nodata: float | None, brightest: float) -> Faults:
-    """`stored` is (bands, ...). `brightest` is the highest value in a sample of the cube."""
-    low, high = stored.min(axis=0), stored.max(axis=0)
-    missing = ~((low > -1e30) & (high < 1e30)) if stored.dtype.kind == "f" else np.False_
-    missing = missing | ((low == high) & (high <= 0))
-    # Only the few pixels that the extremes single out are looked at band by band.
+def find_faults(stored: Stored, nodata: float | None, brightest: float) -> Faults:
+    """`brightest` is the highest value in a sample of the cube."""
+    low, high = stored.extremes()
+    missing = (low == high) & (high <= 0)
+    if stored.dtype.kind == "f":
+        missing |= ~((low > -1e30) & (high < 1e30))
     if nodata:
-        suspect = (low <= nodata) & (high >= nodata)
-        missing[suspect] |= (stored[:, suspect] == nodata).any(axis=0)
-    blanked = (low <= 0) & ~missing
-    blanked[blanked] = (stored[:, blanked] == 0).mean(axis=0) > _MAX_ZERO_SHARE
+        missing |= (low == nodata) | (high == nodata)
+        suspect = (low < nodata) & (high > nodata)
+        missing[suspect] |= _bands_where(stored, np.equal, nodata, suspect) > 0
 
     # A clipped spectrum has a flat top, at a ceiling that need not be the data type's.
-    bright = (high >= 0.98 * brightest) & ~missing
+    bright = (high >= np.float32(0.98 * brightest)) & ~missing
     ceiling = high[bright]
     if stored.dtype == np.uint8:
         ceiling = np.minimum(ceiling, 253)  # JPEG ripples the top
     clipped_share = np.zeros(high.shape, np.float32)
-    clipped_share[bright] = ((stored[:, bright] >= ceiling).sum(axis=0) - 1) / len(stored)
-    return Faults(missing, blanked, clipped_share)
+    clipped_share[bright] = (_bands_where(stored, np.greater_equal, ceiling, bright) - 1) / len(
+        stored
+    )
+    return Faults(missing, clipped_share, stored, (low <= 0) & ~missing)
+
+
+def _bands_where(stored: Stored, test: np.ufunc, value: Array | float, suspect: Mask) -> Array:
+    """Only the few pixels that their extremes single out are looked at band by band."""
+    pixels = np.flatnonzero(suspect)
+    counts = np.zeros(len(pixels), np.int16)
+    for band in stored.at(pixels) if len(pixels) else ():
+        counts += test(band, value)
+    return counts
 
 
 def judge(faults: Faults, dark: Mask, looks_plastic: Mask) -> tuple[Array, Mask]:
@@ -66,7 +84,7 @@ def judge(faults: Faults, dark: Mask, looks_plastic: Mask) -> tuple[Array, Mask]
     Darkness goes by the majority around a pixel, so that noise does not riddle the ground with
     holes. Plastic that shows through darkness or clipping has, by that, been judged.
     """
-    missing = faults.missing | (faults.blanked & ~dark)
+    missing = faults.missing | faults.blanked(among=~dark)
     dark_around = _majority(dark, missing)
     plastic = looks_plastic & ~missing & ~(dark & dark_around)
     plastic &= faults.clipped_share <= _MAX_CLIPPED_SHARE_OF_PLASTIC

@@ -8,11 +8,13 @@ from operator import attrgetter, itemgetter
 
 import numpy as np
 
-from plastic_mapper.engine.arrays import Mask
+from plastic_mapper.engine.arrays import Array, Mask
 from plastic_mapper.engine.inference.tiling import Box, rounded_up
 
 # A convolution is compiled for each shape that it meets, so sheets come in few sizes.
-_SHEET_STEP = 32
+_SHEET_STEP = 16
+# The last shelf is half empty, so small patches waste less of a narrow sheet.
+_NARROW_SHEET = 96
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,17 @@ class Sheet:
     box: Box
     places: list[tuple[Box, Box]]
     """Each patch, and the place on the sheet of the patch with its margin."""
+
+
+def around(cells: Array, combine: np.ufunc) -> Array:
+    """Each cell combined with its eight neighbours."""
+    padded = np.pad(cells, 1)
+    rows = combine(combine(padded[:-2], padded[1:-1]), padded[2:])
+    return combine(combine(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
+
+
+def grown(cells: Mask) -> Mask:
+    return around(cells, np.logical_or)
 
 
 def boxes_around(cells: Mask, cell: int, margin: int) -> list[Box]:
@@ -65,18 +78,34 @@ def cut_up(boxes: Iterable[Box], side: int, grid: int) -> list[Box]:
 
 
 def pack(patches: Sequence[Box], margin: int, side: int, grid: int) -> Iterator[Sheet]:
-    """Sheets of at most `side` pixels each way, filled shelf by shelf, tallest patches first."""
+    """Sheets of no more pixels than a square of that `side`."""
+    places = [
+        (patch, Box(0, 0, *(rounded_up(length + 2 * margin, grid) for length in patch.shape)))
+        for patch in sorted(patches, key=lambda patch: patch.shape, reverse=True)
+    ]
+    narrow = min(_NARROW_SHEET, side)
+    yield from _shelved([each for each in places if each[1].right > narrow], side, side)
+    yield from _shelved(
+        [each for each in places if each[1].right <= narrow], side**2 // narrow, narrow
+    )
+
+
+def _shelved(waiting: list[tuple[Box, Box]], height: int, width: int) -> Iterator[Sheet]:
+    """Each shelf takes the tallest patches that still fit on it."""
     places: list[tuple[Box, Box]] = []
-    top = left = bottom = 0
-    for patch in sorted(patches, key=lambda patch: patch.shape, reverse=True):
-        height, width = (rounded_up(length + 2 * margin, grid) for length in patch.shape)
-        if left + width > side:
-            top, left = bottom, 0
-        if top + height > side:
+    top = 0
+    while waiting:
+        shelf_height, left, rest = waiting[0][1].bottom, 0, []
+        if places and top + shelf_height > height:
             yield _sheet(places)
-            places, top, left, bottom = [], 0, 0, 0
-        places.append((patch, Box(top, left, top + height, left + width)))
-        left, bottom = left + width, max(bottom, top + height)
+            places, top = [], 0
+        for patch, place in waiting:
+            if left and left + place.right > width:
+                rest.append((patch, place))
+            else:
+                places.append((patch, place.moved(top, left)))
+                left += place.right
+        waiting, top = rest, top + shelf_height
     if places:
         yield _sheet(places)
 

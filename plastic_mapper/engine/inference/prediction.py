@@ -7,9 +7,9 @@ from typing import cast
 
 import numpy as np
 import torch
-from torch.nn import functional
+from torch import Tensor
 
-from plastic_mapper.engine.arrays import Array, Floats, Mask
+from plastic_mapper.engine.arrays import Floats, Mask
 from plastic_mapper.engine.inference import patches
 from plastic_mapper.engine.inference.devices import worker_count
 from plastic_mapper.engine.inference.runners import Preparation, Runner, Screener
@@ -18,12 +18,17 @@ from plastic_mapper.engine.networks.model import Model
 from plastic_mapper.engine.networks.outputs import ON_PLASTIC, POLYMER
 from plastic_mapper.engine.networks.screen import CELL
 from plastic_mapper.engine.networks.stemmed import StemmedUNet
+from plastic_mapper.engine.stored import Stored
 
 MIN_SCREENED_THRESHOLD = 0.25
 """The screen lets through what the network gives this probability, and may drop what is lower."""
 
 # The ground that a screened network is shown around a patch, in place of its whole reach.
-_SHORT_MARGIN = 8
+_SHORT_MARGIN = 4
+_SECOND_MARGIN = 12
+# In the screen's log odds. Any higher, and the faintest and smallest items would be lost.
+_DOUBT_FROM = -1.5
+_OBVIOUS_FROM = 4.0
 # Log odds below which a find leans on the far surroundings, and so gets a second look.
 _SURE = 2.0
 # One pixel more or less decides whether so small a find is an item, so it gets one too.
@@ -73,8 +78,8 @@ class Predictor:
         self._move_to(device)
 
     @torch.inference_mode()
-    def predict(self, stored: Array, missing: Mask, wanted: Box) -> Prediction:
-        """`stored` is (bands, rows, columns), and starts on the network's grid, as `wanted` does.
+    def predict(self, stored: Stored, missing: Mask, wanted: Box) -> Prediction:
+        """`stored` starts on the network's grid, as `wanted` does.
 
         Missing pixels, and all beyond `stored`, are shown to the network as the usual ground.
         """
@@ -94,9 +99,10 @@ class Predictor:
         if self._screener is None:
             self._run(work, [wanted], self.margin, self._exact)
             return prediction
-        doubtful = self._screener.run(stored, missing, prediction.brightness)
+        doubtful = _worth_a_look(self._screener.run(stored, missing, prediction.brightness))
         self._run(work, around(doubtful, self.margin), self.margin, exact=False)
-        self._run(work, around(_close_calls(prediction), self._reach), self._reach, exact=True)
+        margin = rounded_up(_SECOND_MARGIN, self.grid)
+        self._run(work, around(_close_calls(prediction), margin), margin, exact=True)
         return prediction
 
     def _run(self, work: "_Work", boxes: Sequence[Box], margin: int, exact: bool) -> None:
@@ -131,7 +137,7 @@ class Predictor:
 
 @dataclass(frozen=True)
 class _Work:
-    stored: Array
+    stored: Stored
     missing: Mask
     prediction: Prediction
 
@@ -150,7 +156,7 @@ class _Work:
         for patch, move in moves:
             seen = patch.grown(margin, whole)
             source, target = seen.within(whole), seen.moved(*move).within(sheet.box)
-            values.numpy()[:, *target] = self.stored[:, *source]
+            self.stored.copy(*source, values.numpy()[:, *target])
             blank.numpy()[target] = self.missing[source]
         results, into = runner.run(values, blank, margin, exact), self.prediction
         inner = sheet.box.grown(-margin, sheet.box)
@@ -158,6 +164,14 @@ class _Work:
             result, target = results[patch.moved(*move).within(inner)], patch.within(whole)
             into.brightness[target], into.probability[target] = result[..., 0], result[..., 1]
             into.logits[target] = result[..., 2:]
+
+
+def _worth_a_look(doubt: Tensor) -> Mask:
+    """The cells in doubt. Faint plastic shows only against more ground, so those get a ring."""
+    # Written so that a NaN counts as doubt.
+    doubtful = ~(doubt.numpy() < _DOUBT_FROM)
+    faint = doubtful & ~patches.grown(doubt.numpy() >= _OBVIOUS_FROM)
+    return doubtful | patches.grown(faint)
 
 
 def _close_calls(prediction: Prediction) -> Mask:
@@ -168,13 +182,13 @@ def _close_calls(prediction: Prediction) -> Mask:
     shape = [-(-length // CELL) for length in prediction.probability.shape]
     cells = rows // CELL * shape[1] + columns // CELL
     pixels, unsure = (
-        torch.from_numpy(np.bincount(each, minlength=math.prod(shape))).view(1, *shape).float()
+        np.bincount(each, minlength=math.prod(shape)).reshape(shape)
         for each in (cells, cells[is_unsure])
     )
-    nearby = functional.avg_pool2d(pixels, 3, stride=1, padding=1, divisor_override=1)
+    nearby = patches.around(pixels, np.add)
     is_close = (pixels > 0) & (nearby >= _FEWEST_PIXELS)
     is_close &= (nearby <= _SMALL_FIND_PIXELS) | (2 * unsure > pixels)
-    return functional.max_pool2d(is_close.float(), 3, stride=1, padding=1)[0].bool().numpy()
+    return patches.grown(is_close)
 
 
 @torch.inference_mode()

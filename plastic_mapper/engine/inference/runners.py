@@ -7,20 +7,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plastic_mapper.engine.arrays import Array, Floats, Mask
+from plastic_mapper.engine.arrays import Floats, Mask
 from plastic_mapper.engine.inference.devices import fast_precision, own_stream
-from plastic_mapper.engine.inference.tiling import rounded_up
 from plastic_mapper.engine.networks.layers import trimmed
 from plastic_mapper.engine.networks.model import Model
 from plastic_mapper.engine.networks.outputs import plastic_probability
 from plastic_mapper.engine.networks.preprocessing import input_scale
 from plastic_mapper.engine.networks.screen import CELL, Screen
+from plastic_mapper.engine.stored import Stored
 
 # So many spectra stay in a CPU's cache from their stored values on.
 _PREPARED_AT_ONCE = 2000
-_SCREENED_AT_ONCE = 16000
-# In the screen's log odds. Any higher, and the faintest and smallest items would be lost.
-_DOUBT_FROM = -1.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ class Runner:
         ratios = self._weights.new_empty(missing.numel(), len(self._offsets))
         step = _PREPARED_AT_ONCE if values.is_cpu else len(ratios)
         for stored, out in zip(spectra.split(step, dim=1), ratios.split(step), strict=True):
-            torch.addmm(self._offsets, stored.float().T, self._weights, out=out)
+            torch.mm(stored.float().T, self._weights, out=out).add_(self._offsets)
         ratios.index_fill_(0, missing.flatten().nonzero()[:, 0], 1)
         return ratios.unflatten(0, missing.shape), (ratios @ self._shares).view(missing.shape)
 
@@ -79,26 +76,23 @@ class Screener:
         self._screen = screen
         shares = torch.tensor(preparation.ground / preparation.ground.sum())
         projection = screen.projection(shares).detach().double().numpy()
-        self._weights, self._offsets = (
-            torch.tensor(projection @ each, dtype=torch.float32)
-            for each in (preparation.weights, preparation.offsets[:, None] - 1)
-        )
+        # The offsets are the weights of one more band, of ones.
+        folded = np.c_[preparation.weights, preparation.offsets - 1]
+        self._weights = (projection @ folded).astype(np.float32)
 
-    def run(self, stored: Array, missing: Mask, brightness: Floats) -> Mask:
-        """The cells that are in doubt. It fills in each pixel's `brightness` on the way."""
-        rows, columns = missing.shape
-        step = rounded_up(_SCREENED_AT_ONCE // columns + 1, CELL)
-        scratch = np.empty((len(stored), step, columns), np.float32)
-        looks = []
-        for part in (slice(top, top + step) for top in range(0, rows, step)):
-            values = scratch[:, : len(missing[part])]
-            np.copyto(values, stored[:, part])
-            projected = (self._weights @ torch.from_numpy(values).flatten(1)).add_(self._offsets)
-            projected = projected.view(1, -1, *missing[part].shape)
-            if missing[part].any():
-                projected.masked_fill_(torch.from_numpy(missing[part]), 0)
-            np.add(projected[0, 0].numpy(), 1, out=brightness[part])
-            looks.append(self._screen.look_closely(projected))
-        doubt = self._screen.doubt(*(torch.cat(each, dim=2) for each in zip(*looks, strict=True)))
-        # Written so that a NaN counts as doubt.
-        return ~(doubt[0] < _DOUBT_FROM).numpy()
+    def run(self, stored: Stored, missing: Mask, brightness: Floats) -> Tensor:
+        """Each cell's log odds of doubt. It fills in each pixel's `brightness` on the way."""
+        strips, looks = stored.strips(CELL), []
+        scratch = np.ones((strips[0].stop, len(stored) + 1, stored.shape[1]), np.float32)
+        for rows in strips:
+            values = scratch[: rows.stop - rows.start]
+            projected = np.empty((len(self._weights), *missing[rows].shape), np.float32)
+            # Missing pixels may hold any value, or none.
+            with np.errstate(invalid="ignore", over="ignore"):
+                stored.copy(rows, slice(None), values[:, :-1].swapaxes(0, 1))
+                np.matmul(self._weights, values, out=projected.swapaxes(0, 1))
+            if missing[rows].any():
+                np.copyto(projected, 0, where=missing[rows])
+            np.add(projected[0], 1, out=brightness[rows])
+            looks.append(self._screen.look_closely(torch.from_numpy(projected[None])))
+        return self._screen.doubt(*(torch.cat(each, dim=2) for each in zip(*looks, strict=True)))[0]

@@ -106,9 +106,7 @@ def fit(
                 checkpoint, reporter
             )
     scores = plastic_scores(Pupil(card, network.to(device), device).confusion(validation))
-    levels = [
-        (each.calibration.ground + each.calibration.radiometry.dark).mean() for each in patches
-    ]
+    levels = [each.calibration.level for each in patches]
     card = replace(
         card,
         level=float(np.median(levels)),

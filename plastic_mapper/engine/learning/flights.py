@@ -22,6 +22,7 @@ from plastic_mapper.engine.mapping.inspection import Hints, InspectedCube, Sourc
 from plastic_mapper.engine.mapping.scanning import preparation_of
 from plastic_mapper.engine.networks.card import PAPER_WAVELENGTHS
 from plastic_mapper.engine.networks.model import Model
+from plastic_mapper.engine.stored import Stored
 from plastic_mapper.engine.surveys.survey import open_survey
 from plastic_mapper.paths import relocated
 
@@ -166,7 +167,7 @@ def _patches(
             if ((labels := labels_in(strip)) == UNASSIGNED).all():
                 continue
             stored = reader.read(bands, strip)
-            missing = find_faults(stored, cube.nodata, calibration.sample.maximum).missing
+            missing = find_faults(Stored(stored), cube.nodata, calibration.sample.maximum).missing
             labels[missing], stored[:, missing] = UNASSIGNED, 0
             to_fill = (0, side - strip.height), (0, -strip.width % side)
             planes = np.array(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from threadpoolctl import threadpool_limits
 
 from plastic_mapper.engine.cubes.bands import bands_near
 from plastic_mapper.engine.cubes.calibration import Calibration, calibrate
@@ -98,7 +99,9 @@ def inspect_delivery(paths: Sequence[Path], model: Model, hints: Hints) -> Deliv
     test = _plastic_test(model)
     for cube in cubes:
         try:
-            calibration = calibrate(cube, model.card, test, white, dark)
+            # Waking numpy's threads takes longer than these small sums do.
+            with threadpool_limits(1, "blas"):
+                calibration = calibrate(cube, model.card, test, white, dark)
             _refuse_other_units(cube, calibration, model.card)
             delivery.cubes.append(_inspected(cube, calibration, hints.pixel_size))
         except CubeError as error:
@@ -118,7 +121,7 @@ def _plastic_test(model: Model) -> PlasticTest:
 
 def _refuse_other_units(cube: Cube, calibration: Calibration, card: Card) -> None:
     """Such a model would find nothing, and so call the ground clean."""
-    level = (calibration.ground + calibration.radiometry.dark).mean()
+    level = calibration.level
     is_bound = card.level and card.preprocessing in IN_THE_CUBES_UNITS
     if is_bound and not 1 / _MAX_LEVEL_RATIO < level / card.level < _MAX_LEVEL_RATIO:
         raise CubeError(

@@ -1,4 +1,4 @@
-"""One pass over one cube: this thread reads and writes while the workers compute."""
+"""One pass over one cube: this thread supplies and writes while the workers compute."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 import torch
-from rasterio.windows import Window
+from threadpoolctl import threadpool_limits
 
 from plastic_mapper.engine.arrays import Array, Mask
 from plastic_mapper.engine.cubes.calibration import Calibration
@@ -19,10 +19,12 @@ from plastic_mapper.engine.georeferencing import polygonal
 from plastic_mapper.engine.inference.devices import tile_workers
 from plastic_mapper.engine.inference.prediction import MIN_SCREENED_THRESHOLD, Predictor
 from plastic_mapper.engine.inference.runners import Preparation
-from plastic_mapper.engine.inference.tiling import Box, Tile, TileBuffer, plan_tiles, rounded_up
+from plastic_mapper.engine.inference.tiling import Box, Tile, plan_tiles, rounded_up
 from plastic_mapper.engine.mapping.area import Area
+from plastic_mapper.engine.mapping.supplying import supply, window_of
 from plastic_mapper.engine.networks.model import Model
 from plastic_mapper.engine.reporting import Reporter
+from plastic_mapper.engine.stored import Stored
 from plastic_mapper.engine.surveys import vectorising
 from plastic_mapper.engine.surveys.detections import Coverage, Detections
 from plastic_mapper.engine.surveys.rasters import BLOCK_ROWS, RasterWriter, as_percent
@@ -85,7 +87,7 @@ class Scanner:
         ground: dict[int, list[shapely.Geometry]] = {state: [] for state in State}
         cores = []
         for result in self._results():
-            rasters.write(_window(result.core), result.percent, result.picture)
+            rasters.write(window_of(result.core), result.percent, result.picture)
             parts += [result.parts] if result.parts else []
             for state, outline in result.ground.items():
                 ground[state].append(outline)
@@ -109,22 +111,20 @@ class Scanner:
 
     def _results(self) -> Iterator[_TileResult]:
         bands = self._calibration.bands.used
-        with self._cube.reader() as reader, tile_workers(self._predictor.workers) as workers:
-
-            def read_into(box: Box, out: Array) -> None:
-                reader.read(bands, _window(box), out)
-
-            buffer = TileBuffer(len(bands), self._cube.dtype, read_into, self._in_hand)
+        with (
+            self._cube.reader() as reader,
+            tile_workers(self._predictor.workers) as workers,
+            threadpool_limits(1, "blas"),  # numpy's own threads would fight with the workers
+        ):
             running: deque[Future[_TileResult]] = deque()
-            for tile in self._tiles:
-                oldest = running.popleft().result() if len(running) == self._in_hand else None
-                stored, in_area = buffer.read(tile.padded), self._area.mask(tile.core)
+            for tile, stored in supply(reader, bands, self._tiles, self._in_hand):
+                in_area = self._area.mask(tile.core)
                 running.append(workers.submit(self._map_tile, tile, stored, in_area))
-                if oldest:
-                    yield oldest
+                if len(running) == self._in_hand:
+                    yield running.popleft().result()
             yield from (future.result() for future in running)
 
-    def _map_tile(self, tile: Tile, stored: Array, in_area: Mask) -> _TileResult:
+    def _map_tile(self, tile: Tile, stored: Stored, in_area: Mask) -> _TileResult:
         calibration, core = self._calibration, tile.core.within(tile.padded)
         faults = find_faults(stored, self._cube.nodata, calibration.sample.maximum)
         parts = None
@@ -150,7 +150,7 @@ class Scanner:
             parts,
             vectorising.outlines_by_value(states, tile.core),
             as_percent(probability[core], states == State.ASSESSED),
-            paint(stored[:, *core], self._channels, ~faults.missing[core] & in_area),
+            paint(stored, core, self._channels, ~faults.missing[core] & in_area),
         )
 
 
@@ -181,10 +181,6 @@ def _coverage(items: Detections, ground: dict[int, shapely.Geometry]) -> Coverag
         list(empty[shapely.covers(flown, empty)])
     )
     return Coverage(items.with_outlines(outlines)[~shapely.is_empty(outlines)], assessed, reasons)
-
-
-def _window(box: Box) -> Window:
-    return Window(box.left, box.top, box.right - box.left, box.bottom - box.top)
 
 
 def _size(box: Box) -> int:

@@ -1,23 +1,33 @@
 """Small operations that the networks share."""
 
-import math
-
 from torch import Tensor, nn
 from torch.nn import functional
 
-# torch gives a 1 x 1 convolution on one thread to oneDNN only from this batch size.
-_FAST_BATCH = 16
+
+class Pointwise(nn.Conv2d):
+    """A 1 x 1 convolution."""
+
+    def __init__(self, inputs: int, outputs: int, *, bias: bool = True) -> None:
+        super().__init__(inputs, outputs, 1, bias=bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _pointwise(x, self.weight, self.bias, self.training)
 
 
 def per_pixel(layer: nn.Module, x: Tensor) -> Tensor:
     """`layer(x)` for a linear layer. On a CPU it is up to three times faster as a convolution."""
     if layer.training or not x.is_cpu:
         return layer(x)
-    batch = math.gcd(x[..., 0].numel(), _FAST_BATCH)
-    pictures = x.reshape(batch, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
+    pictures = x.reshape(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
     weight, bias = (getattr(layer, name) for name in ("weight", "bias"))
-    y = functional.conv2d(pictures, weight[..., None, None], bias)
+    y = _pointwise(pictures, weight[..., None, None], bias, is_training=False)
     return y.permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
+
+
+def _pointwise(pictures: Tensor, weight: Tensor, bias: Tensor | None, is_training: bool) -> Tensor:
+    # Dilation changes nothing here, but without it one thread gets a kernel five times slower.
+    dilation = 2 if pictures.is_cpu and not is_training else 1
+    return functional.conv2d(pictures, weight, bias, dilation=dilation)
 
 
 def padded_to_grid(pictures: Tensor, step: int) -> Tensor:

@@ -14,7 +14,7 @@ CELL = 4
 
 _MIN_BRIGHTNESS = 0.1
 _CLUES = 8
-_CACHED_ROWS = 16
+_CACHED_ROWS = 32
 
 
 class Screen(nn.Module):

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
-from plastic_mapper.engine.networks.layers import padded_to_grid, trimmed
+from plastic_mapper.engine.networks.layers import Pointwise, padded_to_grid, trimmed
 
 PAPER_WIDTHS = (64, 128, 256, 512)
 
@@ -34,7 +34,7 @@ class Block(nn.Module):
         self.second = NormalisedConv(outputs, outputs)
         self.shortcut: nn.Module | None = None
         if is_residual:
-            self.shortcut = nn.Identity() if inputs == outputs else nn.Conv2d(inputs, outputs, 1)
+            self.shortcut = nn.Identity() if inputs == outputs else Pointwise(inputs, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.second(self.first(x).relu_())
@@ -50,8 +50,8 @@ class AttentionGate(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         inner = max(width // 2, 1)
-        self.from_gate = nn.Conv2d(width, inner, 1)
-        self.from_skip = nn.Conv2d(width, inner, 1, bias=False)
+        self.from_gate = Pointwise(width, inner)
+        self.from_skip = Pointwise(width, inner, bias=False)
         self.weigh = nn.Conv2d(inner, 1, 1)
 
     def forward(self, gate: Tensor, skip: Tensor) -> Tensor:
@@ -94,7 +94,7 @@ class UNet(nn.Module):
         self.decoder = nn.ModuleList(
             DecoderStage(*pair, is_residual, is_gated) for pair in pairwise(widths[::-1])
         )
-        self.head = nn.Conv2d(widths[0], outputs, 1)
+        self.head = Pointwise(widths[0], outputs)
 
     @property
     def stride(self) -> int:

@@ -31,6 +31,8 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
         sqlite3.connect(name, _LOCK_WAIT_S, isolation_level=None, uri=is_frozen)
     ) as connection:
         connection.row_factory = sqlite3.Row
+        # Else each new item, with its triggers, is first written to a journal file of its own.
+        connection.execute("PRAGMA temp_store = MEMORY")
         # The triggers of the spatial index call these.
         connection.create_function("ST_IsEmpty", 1, lambda blob: blob and bool(blob[3] & _EMPTY))
         for position, name in enumerate(("ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY")):

@@ -68,19 +68,21 @@ def _insert(survey: Survey, found: Detections, fids: Array, ids: Array, card: Ca
     connection, ruler = survey.connection, survey.ruler
     blobs = geopackage.encode(connection, "items", found.outlines)
     polymers, confidences = found.polymer_names(card.classes), found.confidences(card.confidence)
-    needs_look = ((confidences < _SURE) | (polymers == UNKNOWN)).tolist()
+    needs_look = (confidences < _SURE) | (polymers == UNKNOWN)
     measures = ruler.areas(found.outlines), ruler.lengths(found.outlines)
+    # sqlite3 takes Python's own values several times faster than numpy's.
+    names, *others = (each.tolist() for each in (polymers, *measures, confidences, needs_look))
     connection.executemany(
         "INSERT INTO items (fid, item_id, geom, polymer, area_m2, length_m, confidence, needs_look,"
         " origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'model')",
-        zip(fids, ids, blobs, polymers, *measures, confidences, needs_look, strict=True),
+        zip(fids, ids, blobs, names, *others, strict=True),
     )
     connection.executemany(
         "INSERT INTO detections (item_id, polymer, outline, spectrum, ground_spectrum)"
         " VALUES (?, ?, ?, ?, ?)",
         zip(
             ids,
-            polymers,
+            names,
             shapely.to_wkb(found.outlines),
             *map(_packed, found.mean_spectra()),
             strict=True,
@@ -103,6 +105,8 @@ def _touched(items: Features, detections: Features) -> Array:
 
 def _beside(found: Detections, ruled_on: Array) -> Detections:
     """What is new in the detections, beside the ground that a person has ruled on."""
+    if not len(ruled_on):
+        return found
     outlines = found.outlines.copy()
     for new, old in shapely.STRtree(ruled_on).query(outlines, "intersects").T:
         outlines[new] = outlines[new] - ruled_on[old]
@@ -131,4 +135,5 @@ def _take_ids(survey: Survey, count: int) -> list[str]:
 
 
 def _packed(spectra: Floats) -> list[bytes | None]:
-    return [None if np.isnan(row[0]) else row.tobytes() for row in spectra.astype("<f4")]
+    rows = zip(spectra.astype("<f4"), np.isnan(spectra[:, 0]).tolist(), strict=True)
+    return [None if is_unknown else row.tobytes() for row, is_unknown in rows]

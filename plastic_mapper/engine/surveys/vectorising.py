@@ -13,6 +13,7 @@ from plastic_mapper.engine.georeferencing import polygonal
 from plastic_mapper.engine.inference.prediction import Prediction
 from plastic_mapper.engine.inference.tiling import Box, Tile
 from plastic_mapper.engine.networks.outputs import ON_PLASTIC, POLYMER
+from plastic_mapper.engine.stored import Stored
 from plastic_mapper.engine.surveys.detections import Detections
 
 GROUND_DISTANCE = 4
@@ -36,7 +37,7 @@ def find_parts(
     plastic: Mask,
     bare: Mask,
     prediction: Prediction,
-    stored: Array,
+    stored: Stored,
     to_spectra: Callable[[Floats], Floats],
 ) -> Detections:
     """The connected plastic in a tile's core, which must hold some. Arrays are padded."""
@@ -52,10 +53,10 @@ def find_parts(
 
     def spectra(rows: Array, columns: Array, of: Array) -> tuple[Floats, Floats]:
         pixels = np.bincount(of, minlength=count).astype(float)
+        starts, sums = np.flatnonzero(np.diff(of, prepend=-1)), np.zeros((len(stored), count))
         # Band by band, as all of a dump's spectra at once would take more memory than the tile.
-        bands, _, width = stored.shape
-        flat, at = stored.swapaxes(0, 1).ravel(), rows * bands * width + columns
-        sums = np.array([np.bincount(of, flat[n * width :].take(at), count) for n in range(bands)])
+        for row, band in zip(sums, stored.at(rows * stored.shape[1] + columns), strict=True):
+            row[of[starts]] = np.add.reduceat(band, starts, dtype=float)
         means = sums.T / pixels.clip(min=1)[:, None]
         return pixels, (to_spectra(means) * pixels[:, None]).astype(np.float32)
 

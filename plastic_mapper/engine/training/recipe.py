@@ -27,8 +27,8 @@ from plastic_mapper.engine.training.specimens import Optics, Specimen
 from plastic_mapper.terms import POLYMERS
 
 _CALIBRATION_BATCHES = 400
-_SCREEN_WIDTH = 16
-_SCREEN_STEPS = 4000
+_SCREEN_WIDTH = 8
+_MIN_SCREEN_STEPS = 4000
 
 
 def train_on_simulations(
@@ -105,7 +105,7 @@ def _finished(
 
 def _screen_steps(steps: int) -> int:
     """A screen with less training could lose items, so a short run goes without one."""
-    return _SCREEN_STEPS if steps >= _SCREEN_STEPS else 0
+    return steps if steps >= _MIN_SCREEN_STEPS else 0
 
 
 def _training_material(

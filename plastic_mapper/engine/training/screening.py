@@ -1,5 +1,6 @@
 """Teaching the screen to foresee where a trained network finds something."""
 
+from collections import deque
 from collections.abc import Callable
 
 import torch
@@ -16,6 +17,9 @@ from plastic_mapper.engine.training.scenes import Simulator
 
 # A cell that is wrongly passed loses plastic; one that is wrongly doubted, a few microseconds.
 _MISS_WEIGHT = 30.0
+# Simulating and judging a batch takes three times as long as learning from it.
+_STEPS_PER_BATCH = 4
+_BATCHES_KEPT = 100
 
 
 def fit_screen(
@@ -31,10 +35,13 @@ def fit_screen(
     ):
         screen.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimiser = Optimiser(screen, steps)
-        for _ in range(steps):
-            ratios = picture_batch(simulator).ratios
-            with torch.no_grad(), fast_precision(ratios.device):
-                logits = network(ratios).float()
+        recent: deque[tuple[Tensor, Tensor]] = deque(maxlen=_BATCHES_KEPT)
+        for step in range(steps):
+            if step % _STEPS_PER_BATCH == 0:
+                ratios = picture_batch(simulator).ratios
+                with torch.no_grad(), fast_precision(ratios.device):
+                    recent.append((ratios, network(ratios).float()))
+            ratios, logits = recent[int(torch.randint(len(recent), ()))]
             optimiser.step(_loss(screen(ratios), logits))
             advance()
 

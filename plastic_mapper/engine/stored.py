@@ -1,0 +1,62 @@
+"""A cube's own values, used where they lie: copying them costs as much as screening them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from plastic_mapper.engine.arrays import Array
+
+# So many stay in a CPU's cache between two looks at them.
+_VALUES_AT_ONCE = 2**21
+
+
+class Stored:
+    """Some `bands` of `values` (bands, rows, columns), which may be a view of a mapped file."""
+
+    def __init__(self, values: Array, bands: Array | None = None) -> None:
+        self._values = values
+        self._bands = np.arange(len(values)) if bands is None else bands
+        self.shape: tuple[int, int] = values.shape[1:]
+        self.dtype = values.dtype.newbyteorder("=")
+        starts = np.flatnonzero(np.diff(self._bands, prepend=-2) != 1)
+        self._runs = [
+            (slice(start, start + len(run)), values[run[0] : run[-1] + 1])
+            for start, run in zip(starts, np.split(self._bands, starts[1:]), strict=True)
+        ]
+
+    def __len__(self) -> int:
+        return len(self._bands)
+
+    def band(self, position: int) -> Array:
+        return self._values[self._bands[position]]
+
+    def copy(self, rows: slice, columns: slice, out: Array) -> None:
+        """`out` is (bands, rows, columns)."""
+        for positions, run in self._runs:
+            out[positions] = run[:, rows, columns]
+
+    def strips(self, step: int = 1) -> list[slice]:
+        """Its rows, a few at a time and in multiples of `step`."""
+        rows, columns = self.shape
+        height = max(_VALUES_AT_ONCE // (len(self) * columns * step), 1) * step
+        return [slice(top, min(top + height, rows)) for top in range(0, rows, height)]
+
+    def extremes(self) -> tuple[Array, Array]:
+        """The lowest and the highest value of each pixel."""
+        low, high = np.empty((2, len(self._runs), *self.shape), self.dtype)
+        for rows in self.strips():
+            for number, (_, run) in enumerate(self._runs):
+                np.minimum.reduce(run[:, rows].swapaxes(0, 1), 1, out=low[number, rows])
+                np.maximum.reduce(run[:, rows].swapaxes(0, 1), 1, out=high[number, rows])
+        return low.min(axis=0), high.max(axis=0)
+
+    def at(self, pixels: Array) -> Iterator[Array]:
+        """One band after another at these pixels, which are counted row by row."""
+        rows, columns = np.divmod(pixels, self.shape[1])
+        size = self.dtype.itemsize
+        places = (rows * self._values.strides[1] + columns * self._values.strides[2]) // size
+        length = places.max(initial=0) + 1
+        for band in self._bands:
+            # Several times faster than indexing by row and column.
+            yield as_strided(self._values[band], (length,), (size,)).take(places)
