@@ -9,6 +9,7 @@ from plastic_mapper.engine.arrays import Array
 
 # So many stay in a CPU's cache between two looks at them.
 _VALUES_AT_ONCE = 2**21
+_GATHERED_AT_ONCE = 2**17
 
 
 class Stored:
@@ -52,11 +53,12 @@ class Stored:
         return low.min(axis=0), high.max(axis=0)
 
     def at(self, pixels: Array) -> Iterator[Array]:
-        """One band after another at these pixels, which are counted row by row."""
-        rows, columns = np.divmod(pixels, self.shape[1])
-        size = self.dtype.itemsize
-        places = (rows * self._values.strides[1] + columns * self._values.strides[2]) // size
-        length = places.max(initial=0) + 1
-        for band in self._bands:
-            # Several times faster than indexing by row and column.
-            yield as_strided(self._values[band], (length,), (size,)).take(places)
+        """(bands, pixels), a few bands at a time. Pixels are counted row by row."""
+        steps = np.array(self._values.strides) // self.dtype.itemsize
+        places = steps[1:] @ np.divmod(pixels, self.shape[1])
+        # Several times faster than indexing by band, row and column.
+        length = steps @ (np.array(self._values.shape) - 1) + 1
+        flat = as_strided(self._values, (length,), (self.dtype.itemsize,))
+        count = max(_GATHERED_AT_ONCE // max(len(pixels), 1), 1)
+        for first in range(0, len(self), count):
+            yield flat.take(self._bands[first : first + count, None] * steps[0] + places)

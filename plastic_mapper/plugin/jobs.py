@@ -14,11 +14,13 @@ from qgis.core import (
     QgsProject,
     QgsTask,
 )
-from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from plastic_mapper.plugin.i18n import tr
 from plastic_mapper.plugin.processing.algorithm import Parameters
 from plastic_mapper.plugin.processing.provider import PROVIDER_ID
+
+_BREATH_MS = 30
 
 
 class _Feedback(QgsProcessingFeedback):
@@ -68,7 +70,7 @@ class Job(QObject):
             self._finish(False, {})
             return
         self.is_running = True
-        task.executed.connect(self._finish)
+        task.executed.connect(self._finish_soon)
         start_task(task, job=self)
 
     def cancel(self) -> None:
@@ -78,6 +80,10 @@ class Job(QObject):
         """Cancels the job, and no more is heard of it even if it was just done."""
         self.blockSignals(True)
         self.cancel()
+
+    def _finish_soon(self, successful: bool, outputs: Parameters) -> None:
+        """QGIS may just have added layers, and gets a turn before the dock does its part."""
+        QTimer.singleShot(_BREATH_MS, lambda: self._finish(successful, outputs))
 
     def _finish(self, successful: bool, outputs: Parameters) -> None:
         self.is_running = False

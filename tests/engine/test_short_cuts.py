@@ -16,20 +16,20 @@ from plastic_mapper.engine.networks.stemmed import StemmedUNet
 cells = arrays(bool, st.tuples(st.integers(1, 40), st.integers(1, 40)), fill=st.just(False))
 
 
-@given(cells, st.sampled_from([48, 64, 128, 280]))
-def test_each_doubtful_cell_is_in_a_patch_with_a_place_of_its_own(doubtful, side):
+@given(cells, st.sampled_from([48, 64, 128, 280]), st.sampled_from([6, 8]))
+def test_each_doubtful_cell_is_in_a_patch_with_a_place_of_its_own(doubtful, side, margin):
     scene = Box(0, 0, *(4 * length for length in doubtful.shape))
-    pieces = patches.cut_up(patches.boxes_around(doubtful, 4, 8), side - 16, 4)
+    pieces = patches.cut_up(patches.boxes_around(doubtful, 4, margin), side - 2 * margin, 4)
     covered = np.zeros(scene.shape, int)
-    for sheet in patches.pack(pieces, 8, side, 4):
+    for sheet in patches.pack(pieces, margin, side, 4):
         taken = np.zeros(sheet.box.shape, int)
         for patch, place in sheet.places:
             covered[patch.within(scene)] += 1
             taken[place.within(sheet.box)] += 1
-            assert place.shape == (patch.shape[0] + 16, patch.shape[1] + 16)
-            assert patch.top % 4 == patch.left % 4 == place.top % 4 == place.left % 4 == 0
-            assert place.right <= side
-            assert place.bottom * min(side, 96) <= side**2
+            assert taken[place.within(sheet.box)].shape == tuple(np.add(patch.shape, 2 * margin))
+            assert patch.top % 4 == patch.left % 4 == 0
+            assert (place.top + margin) % 4 == (place.left + margin) % 4 == 0
+        assert taken.size <= (side + 16) ** 2 * 1.2
         assert taken.max() == 1
     assert covered[::4, ::4][doubtful].all()
 

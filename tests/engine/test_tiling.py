@@ -67,7 +67,9 @@ def test_stored_values_are_those_of_a_plain_copy_in_any_layout(data, axes, dtype
         stored.copy(rows, slice(None), copied[:, rows])
     np.testing.assert_array_equal(copied, plain)
     np.testing.assert_array_equal(stored.extremes(), (plain.min(axis=0), plain.max(axis=0)))
-    np.testing.assert_array_equal(list(stored.at(pixels)), plain.reshape(len(bands), -1)[:, pixels])
+    np.testing.assert_array_equal(
+        np.concatenate(list(stored.at(pixels))), plain.reshape(len(bands), -1)[:, pixels]
+    )
 
 
 def test_a_mapped_file_gives_the_survey_of_one_that_is_read(beach, mapped, tmp_path):

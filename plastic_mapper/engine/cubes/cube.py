@@ -25,6 +25,7 @@ from plastic_mapper.engine.cubes.rasters import damaged, open_raster
 from plastic_mapper.engine.cubes.raw import RawFile
 from plastic_mapper.engine.errors import CubeError, NotSwirError, require_file
 from plastic_mapper.engine.georeferencing import apply_affine
+from plastic_mapper.engine.stored import Stored
 from plastic_mapper.terms import MAX_PICTURE_BANDS
 
 MAX_SIDE = 500_000
@@ -57,11 +58,17 @@ class Cube:
     crs: str | None
     date: datetime.date | None
     raw: RawFile | None
+    has_mask: bool
     has_packed_tiles: bool
 
     @property
     def is_virtual(self) -> bool:
         return self.source.startswith("<")
+
+    @property
+    def is_mappable(self) -> bool:
+        """Whether its values are quick to use where they lie in the file."""
+        return self.raw is not None and self.raw.is_planar and not self.has_mask
 
     @property
     def pixel_side(self) -> float:
@@ -77,48 +84,45 @@ class Cube:
         with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS" if self.has_packed_tiles else 1):
             dataset = open_raster(self.source, self.path)
         with dataset:
-            yield Reader(self.path, dataset, self.raw)
+            yield Reader(self, dataset)
 
 
 @dataclass(frozen=True)
 class Reader:
-    path: Path
+    cube: Cube
     dataset: DatasetReader
-    raw: RawFile | None
 
     def read(self, bands: Sequence[int] | Array, window: Window, out: Array | None = None) -> Array:
         """Stored values (bands, rows, columns), counting bands from 0. Masked pixels are all 0."""
         if out is None:
-            out = np.empty((len(bands), window.height, window.width), self.dtype)
+            out = np.empty((len(bands), window.height, window.width), self.cube.dtype)
         with self._explaining_damage():
-            if self.raw:
-                self.raw.read(np.asarray(bands), window, out)
+            if self.cube.raw:
+                # Mapping a file takes longer than reading one row of it.
+                file = self._kept_mapping if window.height == 1 else self.mapped()
+                rows, columns = window.toslices()
+                Stored(file, np.asarray(bands)).copy(rows, columns, out)
             else:
                 self._read_with_gdal([int(band) + 1 for band in bands], window, out)
-            if self._has_mask:
+            if self.cube.has_mask:
                 out *= self.dataset.read_masks(1, window=window) > 0
         return out
 
-    @property
-    def dtype(self) -> np.dtype[np.generic]:
-        return np.dtype(self.dataset.dtypes[0])
-
-    @property
-    def is_mappable(self) -> bool:
-        """Whether its values are quick to use where they lie in the file."""
-        return self.raw is not None and self.raw.is_planar and not self._has_mask
-
     def mapped(self) -> Array:
-        """All (bands, rows, columns) of a mappable cube."""
+        """All (bands, rows, columns) of a cube in a raw file."""
         with self._explaining_damage():
-            return cast(RawFile, self.raw).mapped()
+            return cast(RawFile, self.cube.raw).mapped()
+
+    @cached_property
+    def _kept_mapping(self) -> Array:
+        return self.mapped()
 
     @contextmanager
     def _explaining_damage(self) -> Iterator[None]:
         try:
             yield
         except (OSError, ValueError) as error:  # the latter from a file that has shrunk
-            raise damaged(self.path, error) from error
+            raise damaged(self.cube.path, error) from error
 
     def _read_with_gdal(self, indexes: list[int], window: Window, out: Array) -> None:
         step = self._rows_at_once
@@ -135,10 +139,6 @@ class Reader:
         block_rows = self.dataset.block_shapes[0][0]
         row_values = self.dataset.width * self.dataset.count
         return block_rows * max(_VALUES_AT_ONCE // (row_values * block_rows), 1)
-
-    @cached_property
-    def _has_mask(self) -> bool:
-        return MaskFlags.per_dataset in self.dataset.mask_flag_enums[0]
 
 
 def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -> Cube:
@@ -176,6 +176,7 @@ def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -
             crs=_earthly_crs(dataset),
             date=_flight_date(dataset, header),
             raw=RawFile.of(path, header, dtype) if dataset.driver == "ENVI" else None,
+            has_mask=MaskFlags.per_dataset in dataset.mask_flag_enums[0],
             has_packed_tiles=bool(dataset.compression) and dataset.block_shapes[0][0] >= _TILE_ROWS,
         )
 

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from rasterio.windows import Window
 
 from plastic_mapper.engine.arrays import Array
 from plastic_mapper.engine.cubes import envi
-from plastic_mapper.engine.stored import Stored
 
 # For each interleave: which of bands, rows and columns each of the file's axes is.
 _AXES = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}
@@ -40,10 +38,6 @@ class RawFile:
     def is_planar(self) -> bool:
         """A band's row lies in one piece, as the CPU wants it."""
         return self.axes[2] == 2 and self.dtype.isnative and self.offset % self.dtype.itemsize == 0
-
-    def read(self, bands: Array, window: Window, out: Array) -> None:
-        rows, columns = window.toslices()
-        Stored(self.mapped(), bands).copy(rows, columns, out)
 
     def mapped(self) -> Array:
         """(bands, rows, columns). The system holds on to what is read of it while it lives."""

@@ -43,7 +43,7 @@ def sample_cube(cube: Cube, bands: Array) -> Sample:
                 share = _SPECTRA / (len(windows) * window.width * window.height)
                 rows, columns = np.nonzero(generator.random(stored.shape[1:]) < share)
                 values = with_nan(stored[:, rows, columns].T, cube.nodata)
-                places = np.c_[columns + window.col_off, rows + window.row_off]
+                places = np.stack([columns + window.col_off, rows + window.row_off], axis=1)
                 has_data = holds_data(values)
                 spectra.append(values[has_data])
                 filled.append(places[has_data])

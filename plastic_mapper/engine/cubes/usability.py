@@ -63,19 +63,15 @@ def find_faults(stored: Stored, nodata: float | None, brightest: float) -> Fault
     if stored.dtype == np.uint8:
         ceiling = np.minimum(ceiling, 253)  # JPEG ripples the top
     clipped_share = np.zeros(high.shape, np.float32)
-    clipped_share[bright] = (_bands_where(stored, np.greater_equal, ceiling, bright) - 1) / len(
-        stored
-    )
+    at_ceiling = _bands_where(stored, np.greater_equal, ceiling, bright)
+    clipped_share[bright] = (at_ceiling - 1) / len(stored)
     return Faults(missing, clipped_share, stored, (low <= 0) & ~missing)
 
 
 def _bands_where(stored: Stored, test: np.ufunc, value: Array | float, suspect: Mask) -> Array:
     """Only the few pixels that their extremes single out are looked at band by band."""
-    pixels = np.flatnonzero(suspect)
-    counts = np.zeros(len(pixels), np.int16)
-    for band in stored.at(pixels) if len(pixels) else ():
-        counts += test(band, value)
-    return counts
+    parts = stored.at(np.flatnonzero(suspect))
+    return reduce(np.add, (test(part, value).sum(axis=0, dtype=np.int16) for part in parts))
 
 
 def judge(faults: Faults, dark: Mask, looks_plastic: Mask) -> tuple[Array, Mask]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter, itemgetter
 
 import numpy as np
@@ -24,7 +24,7 @@ class Sheet:
     """Each patch, and the place on the sheet of the patch with its margin."""
 
 
-def around(cells: Array, combine: np.ufunc) -> Array:
+def with_neighbours(cells: Array, combine: np.ufunc) -> Array:
     """Each cell combined with its eight neighbours."""
     padded = np.pad(cells, 1)
     rows = combine(combine(padded[:-2], padded[1:-1]), padded[2:])
@@ -32,7 +32,7 @@ def around(cells: Array, combine: np.ufunc) -> Array:
 
 
 def grown(cells: Mask) -> Mask:
-    return around(cells, np.logical_or)
+    return with_neighbours(cells, np.logical_or)
 
 
 def boxes_around(cells: Mask, cell: int, margin: int) -> list[Box]:
@@ -78,16 +78,17 @@ def cut_up(boxes: Iterable[Box], side: int, grid: int) -> list[Box]:
 
 
 def pack(patches: Sequence[Box], margin: int, side: int, grid: int) -> Iterator[Sheet]:
-    """Sheets of no more pixels than a square of that `side`."""
+    """Sheets of at most about as many pixels as a square of that `side`."""
+    # A patch must start on the grid, though its margin need not.
+    corner = Box(0, 0, 0, 0).moved(-margin % grid, -margin % grid)
     places = [
-        (patch, Box(0, 0, *(rounded_up(length + 2 * margin, grid) for length in patch.shape)))
+        (patch, corner.sized(*(rounded_up(length + 2 * margin, grid) for length in patch.shape)))
         for patch in sorted(patches, key=lambda patch: patch.shape, reverse=True)
     ]
     narrow = min(_NARROW_SHEET, side)
-    yield from _shelved([each for each in places if each[1].right > narrow], side, side)
-    yield from _shelved(
-        [each for each in places if each[1].right <= narrow], side**2 // narrow, narrow
-    )
+    wide = [each for each in places if each[1].right > narrow]
+    small = [each for each in places if each[1].right <= narrow]
+    return chain(_shelved(wide, side, side), _shelved(small, side**2 // narrow, narrow))
 
 
 def _shelved(waiting: list[tuple[Box, Box]], height: int, width: int) -> Iterator[Sheet]:
@@ -95,7 +96,7 @@ def _shelved(waiting: list[tuple[Box, Box]], height: int, width: int) -> Iterato
     places: list[tuple[Box, Box]] = []
     top = 0
     while waiting:
-        shelf_height, left, rest = waiting[0][1].bottom, 0, []
+        shelf_height, left, rest = waiting[0][1].shape[0], 0, []
         if places and top + shelf_height > height:
             yield _sheet(places)
             places, top = [], 0
@@ -104,7 +105,7 @@ def _shelved(waiting: list[tuple[Box, Box]], height: int, width: int) -> Iterato
                 rest.append((patch, place))
             else:
                 places.append((patch, place.moved(top, left)))
-                left += place.right
+                left += place.shape[1]
         waiting, top = rest, top + shelf_height
     if places:
         yield _sheet(places)

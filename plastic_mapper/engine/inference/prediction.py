@@ -24,10 +24,11 @@ MIN_SCREENED_THRESHOLD = 0.25
 """The screen lets through what the network gives this probability, and may drop what is lower."""
 
 # The ground that a screened network is shown around a patch, in place of its whole reach.
-_SHORT_MARGIN = 4
-_SECOND_MARGIN = 12
+# Less would swell outlines: by 0.4% of their area with 4.
+_SHORT_MARGIN = 6
 # In the screen's log odds. Any higher, and the faintest and smallest items would be lost.
 _DOUBT_FROM = -1.5
+_FAINT_FROM = -1.0
 _OBVIOUS_FROM = 4.0
 # Log odds below which a find leans on the far surroundings, and so gets a second look.
 _SURE = 2.0
@@ -72,7 +73,7 @@ class Predictor:
         self._screener = None
         if model.screen and device.type == "cpu" and not exact:
             self._screener = Screener(model.screen, preparation)
-        self.margin = rounded_up(_SHORT_MARGIN, self.grid) if self._screener else self._reach
+        self.margin = _SHORT_MARGIN if self._screener else self._reach
         """How much a tile must have around it."""
         self.workers = worker_count(device, next(iter(model.card.widths), 0))
         self._move_to(device)
@@ -101,8 +102,7 @@ class Predictor:
             return prediction
         doubtful = _worth_a_look(self._screener.run(stored, missing, prediction.brightness))
         self._run(work, around(doubtful, self.margin), self.margin, exact=False)
-        margin = rounded_up(_SECOND_MARGIN, self.grid)
-        self._run(work, around(_close_calls(prediction), margin), margin, exact=True)
+        self._run(work, around(_close_calls(prediction), self._reach), self._reach, exact=True)
         return prediction
 
     def _run(self, work: "_Work", boxes: Sequence[Box], margin: int, exact: bool) -> None:
@@ -167,11 +167,10 @@ class _Work:
 
 
 def _worth_a_look(doubt: Tensor) -> Mask:
-    """The cells in doubt. Faint plastic shows only against more ground, so those get a ring."""
-    # Written so that a NaN counts as doubt.
-    doubtful = ~(doubt.numpy() < _DOUBT_FROM)
-    faint = doubtful & ~patches.grown(doubt.numpy() >= _OBVIOUS_FROM)
-    return doubtful | patches.grown(faint)
+    """The cells in doubt. Faint plastic shows only against more ground, so it gets some."""
+    odds = doubt.nan_to_num(0).numpy()  # a NaN counts as doubt
+    faint = (odds >= _FAINT_FROM) & ~patches.grown(odds >= _OBVIOUS_FROM)
+    return (odds >= _DOUBT_FROM) | patches.grown(faint)
 
 
 def _close_calls(prediction: Prediction) -> Mask:
@@ -185,9 +184,10 @@ def _close_calls(prediction: Prediction) -> Mask:
         np.bincount(each, minlength=math.prod(shape)).reshape(shape)
         for each in (cells, cells[is_unsure])
     )
-    nearby = patches.around(pixels, np.add)
-    is_close = (pixels > 0) & (nearby >= _FEWEST_PIXELS)
-    is_close &= (nearby <= _SMALL_FIND_PIXELS) | (2 * unsure > pixels)
+    nearby = patches.with_neighbours(pixels, np.add)
+    # The tip of a larger find has few pixels near it too, but touches a cell that has many.
+    is_small = ~patches.grown((pixels > 0) & (nearby > _SMALL_FIND_PIXELS))
+    is_close = (pixels > 0) & (nearby >= _FEWEST_PIXELS) & (is_small | (2 * unsure > pixels))
     return patches.grown(is_close)
 
 

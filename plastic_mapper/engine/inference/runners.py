@@ -17,7 +17,7 @@ from plastic_mapper.engine.networks.screen import CELL, Screen
 from plastic_mapper.engine.stored import Stored
 
 # So many spectra stay in a CPU's cache from their stored values on.
-_PREPARED_AT_ONCE = 2000
+_PREPARED_AT_ONCE = 8000
 
 
 @dataclass(frozen=True)
@@ -82,17 +82,23 @@ class Screener:
 
     def run(self, stored: Stored, missing: Mask, brightness: Floats) -> Tensor:
         """Each cell's log odds of doubt. It fills in each pixel's `brightness` on the way."""
-        strips, looks = stored.strips(CELL), []
-        scratch = np.ones((strips[0].stop, len(stored) + 1, stored.shape[1]), np.float32)
-        for rows in strips:
-            values = scratch[: rows.stop - rows.start]
-            projected = np.empty((len(self._weights), *missing[rows].shape), np.float32)
-            # Missing pixels may hold any value, or none.
-            with np.errstate(invalid="ignore", over="ignore"):
-                stored.copy(rows, slice(None), values[:, :-1].swapaxes(0, 1))
-                np.matmul(self._weights, values, out=projected.swapaxes(0, 1))
+        columns, looks = stored.shape[1], []
+        scratch = np.ones((_PREPARED_AT_ONCE // columns + 1, len(stored) + 1, columns), np.float32)
+        for rows in stored.strips(CELL):
+            projected = self._projected(stored, rows, scratch)
             if missing[rows].any():
                 np.copyto(projected, 0, where=missing[rows])
             np.add(projected[0], 1, out=brightness[rows])
             looks.append(self._screen.look_closely(torch.from_numpy(projected[None])))
         return self._screen.doubt(*(torch.cat(each, dim=2) for each in zip(*looks, strict=True)))[0]
+
+    @np.errstate(invalid="ignore", over="ignore")  # missing pixels may hold any value, or none
+    def _projected(self, stored: Stored, rows: slice, scratch: Floats) -> Floats:
+        """In numpy, which converts and multiplies so thin a matrix faster than torch does."""
+        planes = np.empty((len(self._weights), rows.stop - rows.start, stored.shape[1]), np.float32)
+        for top in range(0, planes.shape[1], len(scratch)):
+            out = planes[:, top : top + len(scratch)].swapaxes(0, 1)
+            values, first = scratch[: len(out)], rows.start + top
+            stored.copy(slice(first, first + len(out)), slice(None), values[:, :-1].swapaxes(0, 1))
+            np.matmul(self._weights, values, out=out)
+        return planes

@@ -47,6 +47,9 @@ class Box:
     def moved(self, down: int, right: int) -> "Box":
         return Box(self.top + down, self.left + right, self.bottom + down, self.right + right)
 
+    def sized(self, rows: int, columns: int) -> "Box":
+        return Box(self.top, self.left, self.top + rows, self.left + columns)
+
     def overlaps(self, other: "Box") -> bool:
         return min(self.grown(0, other).shape) > 0
 

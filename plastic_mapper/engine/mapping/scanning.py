@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,7 @@ from plastic_mapper.engine.surveys.rasters import BLOCK_ROWS, RasterWriter, as_p
 # For the stored values of all the tiles in hand: one for each worker, and one being read.
 _BUFFER_BYTES = 210 * 2**20
 _TILE_ROWS = 256
+_MIN_PIXELS_FOR_TALL_TILES = 10_000_000
 # The arrays that a worker makes grow with a tile's pixels, whatever their bytes in the file.
 _MAX_COLUMNS_IN_HAND = 2**13
 _BARE_PROBABILITY = 0.1
@@ -93,21 +94,32 @@ class Scanner:
                 ground[state].append(outline)
             cores.append(result.core)
             advance(_size(result.core))
-        items = vectorising.join_across_tiles(Detections.concatenated(parts), cores)
-        return _coverage(items, {key: vectorising.merge_ground(all) for key, all in ground.items()})
+        with ThreadPoolExecutor(1) as helper:
+            overviews = helper.submit(rasters.add_overviews)
+            items = vectorising.join_across_tiles(Detections.concatenated(parts), cores)
+            merged = {key: vectorising.merge_ground(all) for key, all in ground.items()}
+            overviews.result()
+        return _coverage(items, merged)
 
     def _plan(self) -> list[Tile]:
         """Tiles as wide as memory allows, which suits the way files are laid out."""
         grid, size = self._predictor.grid, self._method.tile_size
         halo = rounded_up(self._predictor.margin + self._surround, max(grid, BLOCK_ROWS))
-        pixel_bytes = len(self._calibration.bands.used) * self._cube.dtype.itemsize
-        columns = min(
-            _BUFFER_BYTES // (pixel_bytes * (_TILE_ROWS + 2 * halo)), _MAX_COLUMNS_IN_HAND
-        )
+        rows, columns = 2 * _TILE_ROWS, _MAX_COLUMNS_IN_HAND
+        if not self._suits_tall_tiles:
+            rows = _TILE_ROWS
+            pixel_bytes = len(self._calibration.bands.used) * self._cube.dtype.itemsize
+            columns = min(_BUFFER_BYTES // (pixel_bytes * (rows + 2 * halo)), columns)
         columns = max(columns // self._in_hand // _TILE_ROWS, 1) * _TILE_ROWS
-        shape = (rounded_up(size, grid),) * 2 if size else (_TILE_ROWS, columns)
+        shape = (rounded_up(size, grid),) * 2 if size else (rows, columns)
         tiles = plan_tiles(self._area.scene, self._area.box, shape, halo)
         return [tile for tile in tiles if self._area.is_near(tile.core)]
+
+    @property
+    def _suits_tall_tiles(self) -> bool:
+        """They have less halo, but hold more of the file, and a few would leave cores idle."""
+        is_large = _size(self._area.box) >= _MIN_PIXELS_FOR_TALL_TILES
+        return is_large and self._cube.is_mappable and self._cube.columns <= _MAX_COLUMNS_IN_HAND
 
     def _results(self) -> Iterator[_TileResult]:
         bands = self._calibration.bands.used

@@ -15,13 +15,13 @@ def supply(
     reader: Reader, bands: Array, tiles: Sequence[Tile], in_hand: int
 ) -> Iterator[tuple[Tile, Stored]]:
     """Only the last `in_hand` tiles may still be in use."""
-    if reader.is_mappable:
+    if reader.cube.is_mappable:
         return _mapped(reader, bands, tiles)
 
     def read_into(box: Box, out: Array) -> None:
         reader.read(bands, window_of(box), out)
 
-    buffer = TileBuffer(len(bands), reader.dtype, read_into, in_hand)
+    buffer = TileBuffer(len(bands), reader.cube.dtype, read_into, in_hand)
     return ((tile, Stored(buffer.read(tile.padded))) for tile in tiles)
 
 

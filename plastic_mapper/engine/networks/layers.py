@@ -1,5 +1,6 @@
 """Small operations that the networks share."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -11,7 +12,7 @@ class Pointwise(nn.Conv2d):
         super().__init__(inputs, outputs, 1, bias=bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        return _pointwise(x, self.weight, self.bias, self.training)
+        return _pointwise(x, self.weight, self.bias)
 
 
 def per_pixel(layer: nn.Module, x: Tensor) -> Tensor:
@@ -20,13 +21,15 @@ def per_pixel(layer: nn.Module, x: Tensor) -> Tensor:
         return layer(x)
     pictures = x.reshape(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
     weight, bias = (getattr(layer, name) for name in ("weight", "bias"))
-    y = _pointwise(pictures, weight[..., None, None], bias, is_training=False)
+    y = _pointwise(pictures, weight[..., None, None], bias)
     return y.permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
 
 
-def _pointwise(pictures: Tensor, weight: Tensor, bias: Tensor | None, is_training: bool) -> Tensor:
-    # Dilation changes nothing here, but without it one thread gets a kernel five times slower.
-    dilation = 2 if pictures.is_cpu and not is_training else 1
+def _pointwise(pictures: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    # A lone thread gets oneDNN's kernel, up to five times faster, only with a dilation, which
+    # changes nothing else here.
+    is_alone = pictures.is_cpu and torch.get_num_threads() == 1 and not torch.is_grad_enabled()
+    dilation = 2 if is_alone and torch.backends.mkldnn.is_available() else 1
     return functional.conv2d(pictures, weight, bias, dilation=dilation)
 
 

@@ -24,7 +24,7 @@ _MAX_BAND_RATIO = 10.0
 
 def log_ratio(ratios: Tensor) -> Tensor:
     """0 for the usual ground."""
-    return torch.add(torch.tensor(_PEDESTAL), ratios, alpha=1 - _PEDESTAL).clamp_(*_LIMITS).log_()
+    return ratios.new_full((), _PEDESTAL).add(ratios, alpha=1 - _PEDESTAL).clamp_(*_LIMITS).log_()
 
 
 def log_derivative(spectra: Tensor) -> Tensor:

@@ -1,8 +1,5 @@
 """A very small network that says where the U-Net could find anything at all."""
 
-from collections.abc import Callable
-from functools import reduce
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -55,7 +52,7 @@ class Screen(nn.Module):
         No cell needs its neighbours for this, so it can be done a few rows of cells at a time.
         """
         single = padded_to_grid(projected, CELL)
-        return self._clues(0, single, CELL), _pooled(single, 2, torch.add).div_(4)
+        return self._clues(0, single, CELL), _means_of_four(single)
 
     def doubt(self, clues: Tensor, small: Tensor) -> Tensor:
         around = functional.pad(small, (1, 1, 1, 1))
@@ -75,13 +72,18 @@ class Screen(nn.Module):
         # relu(x + bias) is max(x, -bias) + bias, and biases can wait until there are fewer values.
         hidden = torch.bmm(first.expand(len(means), -1, -1), relative.flatten(2))
         clues = torch.bmm(second.expand(len(means), -1, -1), hidden.clamp_(min=-first_bias))
-        strongest = _pooled(clues.unflatten(2, means.shape[2:]), per_cell, torch.maximum)
+        strongest = _highest(clues.unflatten(2, means.shape[2:]), per_cell)
         return strongest + (second @ first_bias + second_bias)[..., None]
 
 
-def _pooled(pictures: Tensor, side: int, combine: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-    rows = reduce(combine, (pictures[:, :, start::side] for start in range(side)))
-    return reduce(combine, (rows[..., start::side] for start in range(side)))
+def _highest(pictures: Tensor, side: int) -> Tensor:
+    rows = pictures.unflatten(2, (-1, side)).amax(dim=3)
+    return functional.max_pool1d(rows.flatten(1, 2), side).unflatten(1, rows.shape[1:3])
+
+
+def _means_of_four(pictures: Tensor) -> Tensor:
+    rows = pictures[:, :, ::2] + pictures[:, :, 1::2]
+    return (rows[..., ::2] + rows[..., 1::2]).div_(4)
 
 
 def _means_of_nine(pictures: Tensor) -> Tensor:

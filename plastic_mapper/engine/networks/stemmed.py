@@ -13,7 +13,7 @@ from plastic_mapper.engine.networks.preprocessing import log_ratio
 from plastic_mapper.engine.networks.unet import UNet
 
 # So many spectra stay in a CPU's cache all through the stem.
-_CACHED_PIXELS = 4096
+_CACHED_PIXELS = 16384
 
 
 class StemmedUNet(UNet):

@@ -105,8 +105,6 @@ def _touched(items: Features, detections: Features) -> Array:
 
 def _beside(found: Detections, ruled_on: Array) -> Detections:
     """What is new in the detections, beside the ground that a person has ruled on."""
-    if not len(ruled_on):
-        return found
     outlines = found.outlines.copy()
     for new, old in shapely.STRtree(ruled_on).query(outlines, "intersects").T:
         outlines[new] = outlines[new] - ruled_on[old]

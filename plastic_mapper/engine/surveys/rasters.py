@@ -46,6 +46,11 @@ class RasterWriter:
         self.probability.write(percent, 1, window=window)
         self.picture.write(colours, window=window)
 
+    def add_overviews(self) -> None:
+        if max(self.picture.shape) > _OVERVIEW_FROM:
+            for dataset in self.probability, self.picture:
+                dataset.build_overviews([8, 32], Resampling.nearest)
+
 
 def as_percent(probability: Floats, assessed: Mask) -> Array:
     return np.where(assessed, probability * 100 + 0.5, NOT_JUDGED).astype(np.uint8)
@@ -77,8 +82,5 @@ def raster_writer(folder: Path, names: RasterNames, cube: Cube) -> Iterator[Rast
     ):
         first.set_band_description(1, "plastic probability (%)")
         yield RasterWriter(first, second)
-        if max(cube.rows, cube.columns) > _OVERVIEW_FROM:
-            for dataset in first, second:
-                dataset.build_overviews([8, 32], Resampling.nearest)
     style = (folder / names.probability).with_suffix(".qml")
     style.write_text(style_of("probability"), encoding="utf-8")

@@ -51,15 +51,6 @@ def find_parts(
     def total(values: Array) -> Floats:
         return np.add.reduceat(values, np.flatnonzero(np.diff(owners, prepend=-1)), dtype=float)
 
-    def spectra(rows: Array, columns: Array, of: Array) -> tuple[Floats, Floats]:
-        pixels = np.bincount(of, minlength=count).astype(float)
-        starts, sums = np.flatnonzero(np.diff(of, prepend=-1)), np.zeros((len(stored), count))
-        # Band by band, as all of a dump's spectra at once would take more memory than the tile.
-        for row, band in zip(sums, stored.at(rows * stored.shape[1] + columns), strict=True):
-            row[of[starts]] = np.add.reduceat(band, starts, dtype=float)
-        means = sums.T / pixels.clip(min=1)[:, None]
-        return pixels, (to_spectra(means) * pixels[:, None]).astype(np.float32)
-
     # Each plastic pixel samples its own surroundings, so the sum is the same however it is tiled.
     near_rows, near_columns = (
         rows[:, None] + _GROUND_STEPS[:, 0],
@@ -68,21 +59,37 @@ def find_parts(
     is_ground = np.pad(bare, GROUND_DISTANCE)[
         near_rows + GROUND_DISTANCE, near_columns + GROUND_DISTANCE
     ]
-    pixels, spectrum = spectra(rows, columns, owners)
-    ground_pixels, ground_spectrum = spectra(
-        near_rows[is_ground], near_columns[is_ground], owners[is_ground.nonzero()[0]]
-    )
+    # Each item's own pixels, then its ground's: they lie together, and so are read together.
+    groups = np.r_[2 * owners, 2 * owners[is_ground.nonzero()[0]] + 1]
+    places = np.r_[rows, near_rows[is_ground]], np.r_[columns, near_columns[is_ground]]
+    pixels, means = _mean_spectra(stored, places, groups, 2 * count)
+    spectra = (to_spectra(means) * pixels[:, None]).astype(np.float32)
     logits = prediction.logits[rows, columns]
     polymers = logits[:, POLYMER]
     return Detections(
         outlines=_outlines(labels, tile.core)[1],
-        pixels=pixels,
+        pixels=pixels[::2],
         probability=total(expit(logits[:, ON_PLASTIC])),
         polymers=total(softmax(polymers, axis=1) if polymers.size else polymers),
-        spectrum=spectrum,
-        ground_pixels=ground_pixels,
-        ground_spectrum=ground_spectrum,
+        spectrum=spectra[::2],
+        ground_pixels=pixels[1::2],
+        ground_spectrum=spectra[1::2],
     )
+
+
+def _mean_spectra(
+    stored: Stored, places: tuple[Array, Array], groups: Array, count: int
+) -> tuple[Floats, Floats]:
+    """The pixels of each of `count` groups, and their mean stored values, or else 0."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    parts = stored.at(np.ravel_multi_index(places, stored.shape)[order])
+    sums = np.zeros((count, len(stored)))
+    sums[groups[order[starts]]] = np.concatenate(
+        [np.add.reduceat(part.astype(float), starts, axis=1) for part in parts]
+    ).T
+    pixels = np.bincount(groups, minlength=count).astype(float)
+    return pixels, sums / pixels.clip(min=1)[:, None]
 
 
 def join_across_tiles(parts: Detections, cores: Sequence[Box]) -> Detections:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qgis.core import Qgis
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
@@ -182,8 +182,7 @@ class MapPage(QWidget):
         parameters = {**self._delivery(), **self.form.parameters(), **self.advanced.parameters()}
         parameters["REPEAT"] = str(self._repeated or "")
         self._mapping = Job("map", parameters)
-        # QGIS has just been busy adding the layers, and gets a turn before the pages are filled.
-        self._mapping.succeeded.connect(self._mapped, Qt.ConnectionType.QueuedConnection)
+        self._mapping.succeeded.connect(self._mapped)
         self._mapping.failed.connect(self._mapping_failed)
         self.run_bar.follow(self._mapping, tr("Reading the cube…"), tr("Saving the survey…"))
         self._mapping.start()
