@@ -71,21 +71,25 @@ def baseline(model_file):
 
 
 def timed(*command, fresh=None, runs=RUNS):
-    """The best run's seconds, its peak memory in MB, and the last line that it printed."""
-    results = []
+    """The best run's seconds, the peak memory in MB, and the last line that it printed.
+
+    Watching the memory slows a run by 2%, so only the first is watched.
+    """
+    times = []
     for _ in range(runs):
         if fresh:
             shutil.rmtree(fresh, ignore_errors=True)
         with TemporaryFile() as output, ThreadPoolExecutor(1) as watcher:
             started = time.perf_counter()
             process = subprocess.Popen(list(map(str, command)), stdout=output)
-            peak = watcher.submit(peak_megabytes, psutil.Process(process.pid))
+            if not times:
+                peak = watcher.submit(peak_megabytes, psutil.Process(process.pid))
             if process.wait():
                 sys.exit(f"{command} failed")
-            seconds = time.perf_counter() - started
+            times.append(time.perf_counter() - started)
             output.seek(0)
-            results.append((seconds, peak.result(), output.read().strip().rpartition(b"\n")[-1]))
-    return min(results)
+            last_line = output.read().strip().rpartition(b"\n")[-1]
+    return min(times), peak.result(), last_line
 
 
 def peak_megabytes(process):

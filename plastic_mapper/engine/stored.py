@@ -1,6 +1,7 @@
 """A cube's own values, used where they lie: copying them costs as much as screening them."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -20,11 +21,12 @@ class Stored:
         self._bands = np.arange(len(values)) if bands is None else bands
         self.shape: tuple[int, int] = values.shape[1:]
         self.dtype = values.dtype.newbyteorder("=")
-        starts = np.flatnonzero(np.diff(self._bands, prepend=-2) != 1)
-        self._runs = [
-            (slice(start, start + len(run)), values[run[0] : run[-1] + 1])
-            for start, run in zip(starts, np.split(self._bands, starts[1:]), strict=True)
-        ]
+        self._runs: list[tuple[slice, Array]] = []
+        start = 0
+        for shift, run in groupby((self._bands - np.arange(len(self._bands))).tolist()):
+            stop = start + len(list(run))
+            self._runs.append((slice(start, stop), values[start + shift : stop + shift]))
+            start = stop
 
     def __len__(self) -> int:
         return len(self._bands)

@@ -38,16 +38,14 @@ def sample_cube(cube: Cube, bands: Array) -> Sample:
     empty: list[Array] = []
     with cube.reader() as reader:
         for windows in _rounds(cube, reader.dataset.block_shapes[0]):
-            for window in windows:
-                stored = reader.read(bands, window)
-                share = _SPECTRA / (len(windows) * window.width * window.height)
-                rows, columns = np.nonzero(generator.random(stored.shape[1:]) < share)
-                values = with_nan(stored[:, rows, columns].T, cube.nodata)
-                places = np.stack([columns + window.col_off, rows + window.row_off], axis=1)
-                has_data = holds_data(values)
-                spectra.append(values[has_data])
-                filled.append(places[has_data])
-                empty.append(places[~has_data])
+            count = _SPECTRA / len(windows)
+            drawn = (_drawn(reader.read(bands, each), each, count, generator) for each in windows)
+            stored, places = map(np.concatenate, zip(*drawn, strict=True))
+            values = with_nan(stored, cube.nodata)
+            has_data = holds_data(values)
+            spectra.append(values[has_data])
+            filled.append(places[has_data])
+            empty.append(places[~has_data])
             if sum(map(len, spectra)) >= _SPECTRA / 8:
                 break
     with_data, without = np.concatenate(filled), np.concatenate(empty)
@@ -65,6 +63,15 @@ def sample_cube(cube: Cube, bands: Array) -> Sample:
         empty=len(without) / (len(without) + len(with_data)),
         gaps=gaps / (gaps + len(with_data)),
     )
+
+
+def _drawn(
+    stored: Array, window: Window, count: float, generator: np.random.Generator
+) -> tuple[Array, Array]:
+    """About `count` of a window's spectra, and their columns and rows in the cube."""
+    is_drawn = generator.random(stored.shape[1:]) < count / (window.width * window.height)
+    places = np.argwhere(is_drawn)[:, ::-1] + (window.col_off, window.row_off)
+    return stored[:, is_drawn].T, places
 
 
 def with_nan(stored: Array, nodata: float | None) -> Floats:

@@ -96,7 +96,8 @@ class Scanner:
             advance(_size(result.core))
         with ThreadPoolExecutor(1) as helper:
             overviews = helper.submit(rasters.add_overviews)
-            items = vectorising.join_across_tiles(Detections.concatenated(parts), cores)
+            parts = [Detections.concatenated(parts)]  # a dump's spectra are not to be held twice
+            items = vectorising.join_across_tiles(parts.pop(), cores)
             merged = {key: vectorising.merge_ground(all) for key, all in ground.items()}
             overviews.result()
         return _coverage(items, merged)
