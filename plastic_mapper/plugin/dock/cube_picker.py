@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from qgis.core import (
@@ -15,6 +16,7 @@ from qgis.core import (
     QgsSettings,
 )
 from qgis.gui import QgisInterface
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QFileInfo, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QPushButton, QWidget
 
@@ -107,7 +109,7 @@ class CubePicker(QWidget):
                 project.layerTreeRoot().findLayer(layer).setExpanded(False)
             self.layers.setLayer(layers[0])
             # The first layer of a project sets its CRS, but only when events are next handled.
-            QTimer.singleShot(0, lambda iface=self._iface: zoom_to(iface, layers))
+            QTimer.singleShot(0, partial(_zoom_to_those_left, self._iface, layers))
 
     def _layer_chosen(self, layer: QgsRasterLayer | None) -> None:
         self._opened, self._loading = [], None
@@ -151,3 +153,8 @@ class CubePicker(QWidget):
 
 def _last_folder() -> str:
     return QgsSettings().value(_FOLDER_SETTING, "", str)
+
+
+def _zoom_to_those_left(iface: QgisInterface, layers: list[QgsRasterLayer]) -> None:
+    if left := [layer for layer in layers if not sip.isdeleted(layer)]:
+        zoom_to(iface, left)
