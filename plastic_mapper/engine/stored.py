@@ -1,6 +1,7 @@
 """A cube's own values, used where they lie: copying them costs as much as screening them."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import groupby
 
 import numpy as np
@@ -47,12 +48,12 @@ class Stored:
 
     def extremes(self) -> tuple[Array, Array]:
         """The lowest and the highest value of each pixel."""
-        low, high = np.empty((2, len(self._runs), *self.shape), self.dtype)
+        low, high = np.empty((2, *self.shape), self.dtype)
         for rows in self.strips():
-            for number, (_, run) in enumerate(self._runs):
-                np.minimum.reduce(run[:, rows].swapaxes(0, 1), 1, out=low[number, rows])
-                np.maximum.reduce(run[:, rows].swapaxes(0, 1), 1, out=high[number, rows])
-        return low.min(axis=0), high.max(axis=0)
+            runs = [run[:, rows].swapaxes(0, 1) for _, run in self._runs]
+            low[rows] = reduce(np.minimum, (run.min(axis=1) for run in runs))
+            high[rows] = reduce(np.maximum, (run.max(axis=1) for run in runs))
+        return low, high
 
     def at(self, pixels: Array) -> Iterator[Array]:
         """(bands, pixels), a few bands at a time. Pixels are counted row by row."""

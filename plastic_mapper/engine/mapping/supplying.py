@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from rasterio.windows import Window
 
@@ -31,10 +32,7 @@ def window_of(box: Box) -> Window:
 
 def _mapped(reader: Reader, bands: Array, tiles: Sequence[Tile]) -> Iterator[tuple[Tile, Stored]]:
     """In the file's order, with a mapping for each row of tiles, which lets go of it afterwards."""
-
-    def top(tile: Tile) -> int:
-        return tile.core.top
-
+    top = attrgetter("core.top")
     for _, row in groupby(sorted(tiles, key=top), top):
         cube = reader.mapped()
         for tile in row:
