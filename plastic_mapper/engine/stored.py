@@ -12,6 +12,8 @@ from plastic_mapper.engine.arrays import Array
 # So many stay in a CPU's cache between two looks at them.
 _VALUES_AT_ONCE = 2**21
 _GATHERED_AT_ONCE = 2**17
+# Where a pixel's bands lie together, so many pixels are sorted by band within the nearest cache.
+_SORTED_AT_ONCE = 128
 
 
 class Stored:
@@ -37,8 +39,12 @@ class Stored:
 
     def copy(self, rows: slice, columns: slice, out: Array) -> None:
         """`out` is (bands, rows, columns)."""
-        for positions, run in self._runs:
-            out[positions] = run[:, rows, columns]
+        is_by_pixel = self._values.strides[0] < self._values.strides[2]
+        step = _SORTED_AT_ONCE if is_by_pixel and out.shape[1] > 1 else out.shape[2]
+        for left in range(0, out.shape[2], step):
+            some = slice(left, left + step)
+            for positions, run in self._runs:
+                out[positions, :, some] = run[:, rows, columns][:, :, some]
 
     def strips(self, step: int = 1) -> list[slice]:
         """Its rows, a few at a time and in multiples of `step`."""

@@ -1,11 +1,17 @@
+import os
+
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from painting import painted, read_layer
+from rasterio.windows import Window
 
+from plastic_mapper.engine.cubes.cube import open_cube
+from plastic_mapper.engine.errors import CubeError
 from plastic_mapper.engine.inference.tiling import Box, TileBuffer, plan_tiles
 from plastic_mapper.engine.stored import Stored
 
@@ -70,6 +76,47 @@ def test_stored_values_are_those_of_a_plain_copy_in_any_layout(data, axes, dtype
     np.testing.assert_array_equal(
         np.concatenate(list(stored.at(pixels))), plain.reshape(len(bands), -1)[:, pixels]
     )
+
+
+@pytest.fixture(
+    params=[
+        {},
+        {"endianness": "big", "blockysize": 7},
+        {"sparse_ok": True},
+        {"nbits": 12},
+        {"tiled": True, "blockxsize": 48, "blockysize": 32, "sparse_ok": True},
+    ],
+    ids=str,
+)
+def by_pixel(request, counts, tmp_path):
+    """A GeoTIFF with its directory in front, and its values."""
+    values = counts.values[:, :150, :300].astype("uint16")
+    values[:, 32:70] = 0
+    plain, path = counts.but(values=values).geotiff(tmp_path / "plain.tif"), tmp_path / "cube.tif"
+    rasterio.shutil.copy(plain, path, **request.param)
+    return path, values
+
+
+def test_any_window_of_a_geotiff_by_pixel_holds_its_values(by_pixel):
+    path, values = by_pixel
+
+    def spans(length):
+        return st.lists(st.integers(0, length), min_size=2, max_size=2, unique=True).map(sorted)
+
+    @given(spans(150), spans(300), st.lists(st.integers(0, 80), min_size=1, unique=True))
+    def check(rows, columns, bands):
+        window = Window.from_slices(rows, columns)
+        np.testing.assert_array_equal(reader.read(bands, window), values[bands, *window.toslices()])
+
+    with open_cube(path).reader() as reader:
+        check()
+
+
+def test_a_geotiff_by_pixel_that_lacks_its_end_is_refused(by_pixel):
+    path, _ = by_pixel
+    os.truncate(path, path.stat().st_size * 9 // 10)
+    with pytest.raises(CubeError, match="cut short"), open_cube(path).reader() as reader:
+        reader.read([0], Window(0, 0, 300, 150))
 
 
 def test_a_mapped_file_gives_the_survey_of_one_that_is_read(beach, mapped, tmp_path):

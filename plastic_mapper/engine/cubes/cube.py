@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, product
 from pathlib import Path
 from typing import cast
 
@@ -22,7 +23,7 @@ from plastic_mapper.engine.arrays import Array, Floats, Mask
 from plastic_mapper.engine.cubes import envi, wavelengths
 from plastic_mapper.engine.cubes.pictures import PictureStack
 from plastic_mapper.engine.cubes.rasters import damaged, open_raster
-from plastic_mapper.engine.cubes.raw import RawFile
+from plastic_mapper.engine.cubes.raw import RawFile, has_plain_pixels
 from plastic_mapper.engine.errors import CubeError, NotSwirError, require_file
 from plastic_mapper.engine.georeferencing import apply_affine
 from plastic_mapper.engine.stored import Stored
@@ -60,6 +61,8 @@ class Cube:
     raw: RawFile | None
     has_mask: bool
     has_packed_tiles: bool
+    has_plain_tiles: bool
+    """Tiles that GDAL can hand over just as they lie. Cut strips would give no error that way."""
 
     @property
     def is_virtual(self) -> bool:
@@ -69,6 +72,11 @@ class Cube:
     def is_mappable(self) -> bool:
         """Whether its values are quick to use where they lie in the file."""
         return self.raw is not None and self.raw.is_planar and not self.has_mask
+
+    @property
+    def is_read_in_blocks(self) -> bool:
+        """Through GDAL's cache."""
+        return not (self.raw or self.has_plain_tiles)
 
     @property
     def pixel_side(self) -> float:
@@ -81,7 +89,8 @@ class Cube:
     @contextmanager
     def reader(self) -> Iterator["Reader"]:
         # Threads speed up the decoding of large blocks, and slow any other reading up to tenfold.
-        with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS" if self.has_packed_tiles else 1):
+        threads = "ALL_CPUS" if self.has_packed_tiles else 1
+        with rasterio.Env(GDAL_NUM_THREADS=threads, GTIFF_DIRECT_IO=self.has_plain_tiles):
             dataset = open_raster(self.source, self.path)
         with dataset:
             yield Reader(self, dataset)
@@ -102,6 +111,8 @@ class Reader:
                 file = self._kept_mapping if window.height == 1 else self.mapped()
                 rows, columns = window.toslices()
                 Stored(file, np.asarray(bands)).copy(rows, columns, out)
+            elif self.cube.has_plain_tiles:
+                self._read_plain_tiles(np.asarray(bands), window, out)
             else:
                 self._read_with_gdal([int(band) + 1 for band in bands], window, out)
             if self.cube.has_mask:
@@ -124,6 +135,19 @@ class Reader:
         except (OSError, ValueError) as error:  # the latter from a file that has shrunk
             raise damaged(self.cube.path, error) from error
 
+    def _read_plain_tiles(self, bands: Array, window: Window, out: Array) -> None:
+        """GDAL takes twice as long to sort their pixels by band."""
+        height, width = self.dataset.block_shapes[0]
+        for rows, columns in product(
+            _between_cuts(window.row_off, window.height, height),
+            _between_cuts(window.col_off, window.width, width),
+        ):
+            part = out[:, rows, columns]
+            pixels = np.empty((*part.shape[1:], self.dataset.count), out.dtype).transpose(2, 0, 1)
+            left, top = window.col_off + columns.start, window.row_off + rows.start
+            self.dataset.read(window=Window(left, top, part.shape[2], part.shape[1]), out=pixels)
+            Stored(pixels, bands).copy(slice(None), slice(None), part)
+
     def _read_with_gdal(self, indexes: list[int], window: Window, out: Array) -> None:
         step = self._rows_at_once
         # Where a band's row lies in one piece, a raw file is read faster past GDAL's cache.
@@ -141,6 +165,12 @@ class Reader:
         return block_rows * max(_VALUES_AT_ONCE // (row_values * block_rows), 1)
 
 
+def _between_cuts(start: int, length: int, step: int) -> list[slice]:
+    """A span cut at the multiples of `step`, counted from its `start`."""
+    cuts = range(step - start % step, length, step)
+    return [slice(*ends) for ends in pairwise([0, *cuts, length])]
+
+
 def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -> Cube:
     """Reads a cube's facts and closes it again. `file` may be an ENVI header."""
     if isinstance(file, PictureStack):
@@ -150,7 +180,8 @@ def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -
         path = envi.data_of(file) if envi.is_header(file) else file
         source, header = str(path.resolve()), _checked_header(path)
     with open_raster(source, path) as dataset:
-        if dataset.driver == "ENVI" and not header:
+        is_envi = dataset.driver == "ENVI"
+        if is_envi and not header:
             # GDAL reads any file as a cube if a header shares its name.
             raise NotSwirError(path, "it is not a raster", "Choose the cube's header or data file")
         _refuse_unfit_raster(path, dataset)
@@ -175,9 +206,13 @@ def open_cube(file: Path | PictureStack, given_wavelengths: str | None = None) -
             transform=transform,
             crs=_earthly_crs(dataset),
             date=_flight_date(dataset, header),
-            raw=RawFile.of(path, header, dtype) if dataset.driver == "ENVI" else None,
+            raw=RawFile.of_envi(path, header, dtype)
+            if is_envi
+            else RawFile.of_geotiff(path, dataset),
             has_mask=MaskFlags.per_dataset in dataset.mask_flag_enums[0],
             has_packed_tiles=bool(dataset.compression) and dataset.block_shapes[0][0] >= _TILE_ROWS,
+            has_plain_tiles=has_plain_pixels(dataset)
+            and dataset.block_shapes[0][1] != dataset.width,
         )
 
 
