@@ -1,5 +1,6 @@
 """Coordinate systems, and true ground measures in any of them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 
@@ -15,6 +16,9 @@ from plastic_mapper.engine.arrays import Array, Floats
 WGS84 = "EPSG:4326"
 _SPAN = 1000
 _MAX_SCALE_ERROR = 0.003
+# Each is copied on the way, and a dump's copies would be large.
+_MEASURED_AT_ONCE = 10_000
+_MEASURING_THREADS = 2
 
 
 def reproject(geometries: Array, source: str, target: str) -> Array:
@@ -79,17 +83,16 @@ class Ruler:
 
     def lengths(self, geometries: Array) -> Floats:
         """The longest dimension of each geometry."""
-        hulls = self.flattened(shapely.convex_hull(geometries))
-        corner_counts = shapely.get_num_coordinates(hulls)
-        lengths = np.zeros(len(hulls))
-        for count in np.unique(corner_counts[corner_counts > 0]):
-            alike = corner_counts == count
-            x, y = shapely.get_coordinates(hulls[alike]).reshape(-1, count, 2).T.copy()
-            squares = (
-                ((x[n:] - x[n]) ** 2 + (y[n:] - y[n]) ** 2).max(axis=0) for n in range(count)
-            )
-            lengths[alike] = np.sqrt(reduce(np.maximum, squares))
-        return lengths * self.unit_m
+        return self.sizes(geometries)[1]
+
+    def sizes(self, geometries: Array) -> Floats:
+        """The areas and the lengths, for little more than the cost of one of them."""
+        if len(geometries) <= _MEASURED_AT_ONCE:
+            flat = self.flattened(geometries)
+            return np.array([shapely.area(flat) * self.unit_m**2, _spans(flat) * self.unit_m])
+        cuts = range(_MEASURED_AT_ONCE, len(geometries), _MEASURED_AT_ONCE)
+        with ThreadPoolExecutor(_MEASURING_THREADS) as helpers:
+            return np.hstack(list(helpers.map(self.sizes, np.split(geometries, cuts))))
 
     @property
     def unit_m(self) -> float:
@@ -114,6 +117,18 @@ class Ruler:
             return geometries
         x, y = shapely.get_coordinates(drawn[0])[0]
         return reproject(geometries, self.crs, _plane_near(self.crs, x, y))
+
+
+def _spans(geometries: Array) -> Floats:
+    hulls = shapely.convex_hull(geometries)
+    corner_counts = shapely.get_num_coordinates(hulls)
+    spans = np.zeros(len(hulls))
+    for count in np.unique(corner_counts[corner_counts > 0]):
+        alike = corner_counts == count
+        x, y = shapely.get_coordinates(hulls[alike]).reshape(-1, count, 2).T.copy()
+        squares = (((x[n:] - x[n]) ** 2 + (y[n:] - y[n]) ** 2).max(axis=0) for n in range(count))
+        spans[alike] = np.sqrt(reduce(np.maximum, squares))
+    return spans
 
 
 def _plane_near(crs: str, x: float, y: float) -> str:

@@ -20,6 +20,9 @@ from plastic_mapper.engine.georeferencing import polygonal, reproject
 _LAYER_MARK = "|layername="
 _PIECES = 400
 
+# It writes only new files in staging folders, which need not wait for the disk after each table.
+pyogrio.set_gdal_config_options({"OGR_SQLITE_SYNCHRONOUS": "OFF"})
+
 
 @dataclass(frozen=True)
 class UserLayer:

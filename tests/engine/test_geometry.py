@@ -40,6 +40,7 @@ def test_any_mask_gives_valid_items_of_just_its_pixels_however_it_is_tiled(mask,
     labels, count = ndimage.label(mask, np.ones((3, 3)))
     assert len(items) == count
     assert shapely.is_valid(items.outlines).all()
+    assert all(outline.geom_type == "MultiPolygon" for outline in items.outlines)
     assert list(shapely.area(items.outlines)) == list(items.pixels)
     assert sorted(items.pixels) == sorted(np.bincount(labels.ravel())[1:])
     assert shapely.equals(items.outlines, whole.outlines).all()
@@ -67,6 +68,13 @@ def test_length_is_the_longest_distance_within(point_sets):
     assert Ruler(None, 2.0).lengths(shapes) == pytest.approx(
         [2 * pdist(p).max() for p in point_sets]
     )
+
+
+def test_a_dump_is_measured_in_parts_that_keep_their_order():
+    sides = np.linspace(0.1, 3, 25_000)
+    areas, lengths = Ruler(None, 2.0).sizes(shapely.box(0, 0, sides, sides))
+    np.testing.assert_allclose(areas, (2 * sides) ** 2)
+    np.testing.assert_allclose(lengths, 2 * sides * 2**0.5)
 
 
 def test_polygonal_keeps_the_area_of_whatever_an_edit_left():

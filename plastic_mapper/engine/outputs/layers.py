@@ -94,11 +94,12 @@ def items_of(survey: Survey, items: Features | None = None) -> Layer:
     """Measured as they are now. Unless others are given, they are those that count."""
     record, ruler, items = survey.record, survey.ruler, items or survey.counted_items()
     outlines = items.outlines()
+    areas, lengths = ruler.sizes(outlines)
     fields = {
         "item_id": items["item_id"],
         "polymer": items.polymers(),
-        "area_m2": ruler.areas(outlines),
-        "length_m": ruler.lengths(outlines),
+        "area_m2": areas,
+        "length_m": lengths,
         "confidence": items["confidence"].astype(float),
         "needs_look": items["needs_look"].astype(bool).astype("int32"),
         "origin": items["origin"],

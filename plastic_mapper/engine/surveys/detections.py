@@ -9,6 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from plastic_mapper.engine.arrays import Array, Floats
+from plastic_mapper.engine.georeferencing import polygonal
 from plastic_mapper.engine.networks.confidence import item_confidence
 from plastic_mapper.terms import UNKNOWN
 
@@ -66,6 +67,7 @@ class Detections:
         for group in np.flatnonzero(stops - starts > 1):
             parts = self.outlines[order[starts[group] : stops[group]]]
             outlines[group] = shapely.union_all(parts, grid_size=grid_size).simplify(0)
+        outlines[stops - starts > 1] = polygonal(outlines[stops - starts > 1])
         sums = (np.add.reduceat(column[order], starts) for column in self._columns()[1:])
         return Detections(outlines, *sums)
 

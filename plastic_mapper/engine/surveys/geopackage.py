@@ -5,7 +5,6 @@ import sqlite3
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,6 +14,7 @@ import shapely
 from plastic_mapper.engine.arrays import Array
 
 _HEADER = struct.Struct("<2sBBi4d")
+_ENVELOPE = struct.Struct("<8x4d")
 _LITTLE_ENDIAN_WITH_ENVELOPE = 0b11
 _ENVELOPE_BYTES = (0, 32, 48, 48, 64)
 _EMPTY = 0b10000
@@ -51,8 +51,11 @@ def _is_frozen(path: Path) -> bool:
 
 
 def decode(blobs: Sequence[bytes | None]) -> Array:
-    wkb = [blob and blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 0b111] :] for blob in blobs]
-    return shapely.from_wkb(np.array(wkb, dtype=object))
+    return shapely.from_wkb(np.array([blob and wkb_of(blob) for blob in blobs], dtype=object))
+
+
+def wkb_of(blob: bytes) -> bytes:
+    return blob[8 + _ENVELOPE_BYTES[blob[3] >> 1 & 0b111] :]
 
 
 def encode(connection: sqlite3.Connection, layer: str, geometries: Array) -> list[bytes]:
@@ -74,9 +77,8 @@ def set_extent(connection: sqlite3.Connection, geometries: Array) -> None:
     )
 
 
-@lru_cache(maxsize=1)
 def _envelope(blob: bytes) -> tuple[float, ...]:
     if blob[3] == _LITTLE_ENDIAN_WITH_ENVELOPE:
-        return _HEADER.unpack_from(blob)[4:]
+        return _ENVELOPE.unpack_from(blob)
     left, bottom, right, top = decode([blob])[0].bounds
     return left, right, bottom, top

@@ -48,9 +48,10 @@ def store_items(survey: Survey, found: Detections, card: Card) -> None:
 
     connection.executemany("DELETE FROM items WHERE fid = ?", zip(old_fids_free))
     connection.executemany("DELETE FROM detections WHERE item_id = ?", zip(old_ids_free))
+    sizes = survey.ruler.sizes(found.outlines)
     for start in range(0, len(found), _ROWS_AT_ONCE):
         rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(found)))
-        _insert(survey, found[rows], fids[rows], ids[rows], card)
+        _insert(connection, found[rows], sizes[:, rows], fids[rows], ids[rows], card)
     flag_rejected_before(survey, old_ids[~touched & old["rejected_before"].astype(bool)])
 
 
@@ -64,14 +65,19 @@ def item_id(number: int) -> str:
     return f"P{number:04d}"
 
 
-def _insert(survey: Survey, found: Detections, fids: Array, ids: Array, card: Card) -> None:
-    connection, ruler = survey.connection, survey.ruler
+def _insert(
+    connection: sqlite3.Connection,
+    found: Detections,
+    sizes: Floats,
+    fids: Array,
+    ids: Array,
+    card: Card,
+) -> None:
     blobs = geopackage.encode(connection, "items", found.outlines)
     polymers, confidences = found.polymer_names(card.classes), found.confidences(card.confidence)
     needs_look = (confidences < _SURE) | (polymers == UNKNOWN)
-    measures = ruler.areas(found.outlines), ruler.lengths(found.outlines)
     # sqlite3 takes Python's own values several times faster than numpy's.
-    names, *others = (each.tolist() for each in (polymers, *measures, confidences, needs_look))
+    names, *others = (each.tolist() for each in (polymers, *sizes, confidences, needs_look))
     connection.executemany(
         "INSERT INTO items (fid, item_id, geom, polymer, area_m2, length_m, confidence, needs_look,"
         " origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'model')",
@@ -83,7 +89,7 @@ def _insert(survey: Survey, found: Detections, fids: Array, ids: Array, card: Ca
         zip(
             ids,
             names,
-            shapely.to_wkb(found.outlines),
+            map(geopackage.wkb_of, blobs),
             *map(_packed, found.mean_spectra()),
             strict=True,
         ),
@@ -105,6 +111,8 @@ def _touched(items: Features, detections: Features) -> Array:
 
 def _beside(found: Detections, ruled_on: Array) -> Detections:
     """What is new in the detections, beside the ground that a person has ruled on."""
+    if not len(ruled_on):
+        return found
     outlines = found.outlines.copy()
     for new, old in shapely.STRtree(ruled_on).query(outlines, "intersects").T:
         outlines[new] = outlines[new] - ruled_on[old]

@@ -99,11 +99,10 @@ class Survey:
     def refresh_sizes(self) -> None:
         """Measures the items whose outlines are not, or no longer, those that were detected."""
         items = self.select(_RESHAPED_ITEMS)
-        outlines, ruler = items.outlines(), self.ruler
         self.connection.executemany(
             "UPDATE items SET area_m2 = ?1, length_m = ?2"
             " WHERE fid = ?3 AND (area_m2 IS NOT ?1 OR length_m IS NOT ?2)",
-            zip(ruler.areas(outlines), ruler.lengths(outlines), items["fid"], strict=True),
+            zip(*self.ruler.sizes(items.outlines()), items["fid"], strict=True),
         )
 
 

@@ -20,7 +20,7 @@ def totals(survey: Path | str) -> Result:
         not_assessed = opened.select("SELECT geom FROM not_assessed").outlines()
         smallest_m2 = opened.smallest_m2
     outlines = items.outlines()
-    areas = ruler.areas(outlines)
+    areas, lengths = ruler.sizes(outlines)
     known = 1.0 if ruler.has_scale else math.nan
     assessed_m2 = ruler.areas(assessed).sum() * known
     figures = {
@@ -35,7 +35,7 @@ def totals(survey: Path | str) -> Result:
 
     confirmed = items["status"] == "confirmed"
     polymers, outcomes = items.polymers(), items["outcome"]
-    sizes = size_classes(ruler.lengths(outlines))
+    sizes = size_classes(lengths)
     groups = {"confirmed": confirmed, "unreviewed": ~confirmed}
     groups["needs_look"] = ~confirmed & items["needs_look"].astype(bool)
     groups |= {outcome: outcomes == outcome for outcome in COUNTED_OUTCOMES[1:]}
