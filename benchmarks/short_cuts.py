@@ -3,19 +3,21 @@
 Flights of `evaluate` are mapped with and without `--exact`.
 """
 
-import sys
+from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import shapely
+import torch
 
 from plastic_mapper import engine
 from plastic_mapper.engine.evaluation.trials import CONDITIONS, Trials
 from plastic_mapper.engine.surveys.survey import open_survey
 
 SCENES = 40
-SEED = 7
+# Margins and thresholds are tuned with other seeds, so that this one is a fair test.
+SEED = 41
 CLEAR = 0.9
 HARD = ("reflectance", "counts", "dim", "darker", "brighter", "2px", "3px")
 
@@ -27,7 +29,9 @@ def items(cube, survey, **options):
     return found.outlines(), found["confidence"].astype(float)
 
 
-def main(spectra=None, model=None):
+def main(spectra, model, bf16, seed):
+    if bf16:
+        torch.cpu._is_avx512_bf16_supported = lambda: True
     trials = Trials.of_unseen(spectra and Path(spectra))
     print("| Condition | Clear items | Lost | Other items | Lost | Area moves by |")
     print("| --- " * 6 + "|")
@@ -37,7 +41,7 @@ def main(spectra=None, model=None):
         for scene in range(SCENES):
             with TemporaryDirectory() as scratch:
                 cube = Path(scratch, "cube.tif")
-                trials.fly(cube, condition, (SEED, scene))
+                trials.fly(cube, condition, (seed, scene))
                 try:
                     exact, confidence = items(cube, Path(scratch, "a"), model=model, exact=True)
                 except engine.InputError:
@@ -52,4 +56,9 @@ def main(spectra=None, model=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("spectra", nargs="?")
+    parser.add_argument("model", nargs="?")
+    parser.add_argument("--bf16", action="store_true", help="even where the CPU must emulate it")
+    parser.add_argument("--seed", type=int, default=SEED)
+    main(**vars(parser.parse_args()))
