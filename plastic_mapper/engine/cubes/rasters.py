@@ -16,10 +16,10 @@ _MIN_CUBE_BYTES = 10_000_000
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
-def gdal_settings() -> rasterio.Env:
-    """To be held while cubes are read."""
+def gdal_settings(*, reads_blocks: bool = True) -> rasterio.Env:
+    """To be held while cubes are read. Whatever is written fills the cache to no purpose."""
     return rasterio.Env(
-        GDAL_CACHEMAX=64 * 2**20,
+        GDAL_CACHEMAX=(64 if reads_blocks else 8) * 2**20,
         GDAL_ERROR_ON_LIBJPEG_WARNING=True,  # or a cut JPEG is filled up with grey
         GDAL_MAX_DATASET_POOL_SIZE=450,
     )

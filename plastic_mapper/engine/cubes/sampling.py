@@ -70,15 +70,18 @@ def _drawn(
 ) -> tuple[Array, Array]:
     """About `count` of a window's spectra, and their columns and rows in the cube."""
     is_drawn = generator.random(stored.shape[1:]) < count / (window.width * window.height)
-    places = np.argwhere(is_drawn)[:, ::-1] + (window.col_off, window.row_off)
-    return stored[:, is_drawn].T, places
+    rows, columns = is_drawn.nonzero()
+    return stored[:, rows, columns].T, np.array([columns + window.col_off, rows + window.row_off]).T
 
 
 def with_nan(stored: Array, nodata: float | None) -> Floats:
-    usable = np.isfinite(stored) & (np.abs(stored.astype(float)) < 1e30)
+    with np.errstate(over="ignore"):
+        values = stored.astype(np.float32)
+    unusable = ~(np.abs(values) < 1e30)
     if nodata:
-        usable &= stored != nodata
-    return np.where(usable, stored, np.nan).astype(np.float32)
+        unusable |= stored == nodata
+    values[unusable] = np.nan
+    return values
 
 
 def holds_data(values: Floats) -> Array:

@@ -39,12 +39,15 @@ class Runner:
         self._network.fuse()
         self._network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         shares = preparation.ground / preparation.ground.sum()
-        self._weights, self._offsets, self._shares = (
-            torch.tensor(each, dtype=torch.float32, device=device)
-            for each in (preparation.weights.T.copy(), preparation.offsets, shares)
+        # Brightness is one more band.
+        weights, self._offsets = (
+            torch.tensor(np.r_[each, [shares @ each]], dtype=torch.float32, device=device)
+            for each in (preparation.weights, preparation.offsets[:, None])
         )
+        # A band is made of its few neighbours, and a CPU is ten times faster without the zeros.
+        self._weights = weights.to_sparse() if weights.is_cpu else weights
         scale = input_scale(model.card.preprocessing, preparation.ground, preparation.dark)
-        self._scale = [self._weights.new_tensor(each) for each in scale or ()]
+        self._scale = [weights.new_tensor(each) for each in scale or ()]
 
     def run(self, values: Tensor, missing: Tensor, margin: int, exact: bool) -> Floats:
         """(rows, columns, 2 + outputs) within the margin: brightness, probability and logits."""
@@ -61,12 +64,25 @@ class Runner:
 
     def _prepared(self, values: Tensor, missing: Tensor) -> tuple[Tensor, Tensor]:
         spectra = values.flatten(1)
-        ratios = self._weights.new_empty(missing.numel(), len(self._offsets))
+        ratios = self._offsets.new_empty(missing.numel(), len(self._offsets) - 1)
+        brightness = self._offsets.new_empty(missing.numel())
         step = _PREPARED_AT_ONCE if values.is_cpu else len(ratios)
-        for stored, out in zip(spectra.split(step, dim=1), ratios.split(step), strict=True):
-            torch.mm(stored.float().T, self._weights, out=out).add_(self._offsets)
+        for first in range(0, len(ratios), step):
+            some = slice(first, first + step)
+            planes = torch.addmm(self._offsets, self._weights, spectra[:, some].float())
+            _copy(planes[:-1].T, ratios[some])
+            brightness[some] = planes[-1]
         ratios.index_fill_(0, missing.flatten().nonzero()[:, 0], 1)
-        return ratios.unflatten(0, missing.shape), (ratios @ self._shares).view(missing.shape)
+        return ratios.unflatten(0, missing.shape), brightness.view_as(missing).masked_fill_(
+            missing, 1
+        )
+
+
+def _copy(source: Tensor, target: Tensor) -> None:
+    if target.is_cpu:
+        target.numpy()[:] = source.numpy()  # numpy transposes twice as fast
+    else:
+        target.copy_(source)
 
 
 class Screener:
@@ -90,7 +106,9 @@ class Screener:
                 np.copyto(projected, 0, where=missing[rows])
             np.add(projected[0], 1, out=brightness[rows])
             looks.append(self._screen.look_closely(torch.from_numpy(projected[None])))
-        return self._screen.doubt(*(torch.cat(each, dim=2) for each in zip(*looks, strict=True)))[0]
+        clues, small = (torch.cat(each, dim=2) for each in zip(*looks, strict=True))
+        looks.clear()
+        return self._screen.doubt(clues, small)[0]
 
     @np.errstate(invalid="ignore", over="ignore")  # missing pixels may hold any value, or none
     def _projected(self, stored: Stored, rows: slice, scratch: Floats) -> Floats:

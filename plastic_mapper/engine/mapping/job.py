@@ -192,7 +192,10 @@ def _scan(
     advance(0)
     coverages = []
     for inspected, scanner, rasters in lines:
-        with raster_writer(staging, rasters, inspected.cube) as writer:
+        with (
+            gdal_settings(reads_blocks=inspected.cube.is_read_in_blocks),
+            raster_writer(staging, rasters, inspected.cube) as writer,
+        ):
             coverages.append(_on_the_map(scanner.scan(writer, advance), inspected, first))
     coverage, owned = join_lines(coverages, first.cube.pixel_side, first.pixel_m)
     if not coverage.assessed.area:

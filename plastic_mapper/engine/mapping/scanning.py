@@ -32,7 +32,6 @@ from plastic_mapper.engine.surveys.rasters import BLOCK_ROWS, RasterWriter, as_p
 # For the stored values of all the tiles in hand: one for each worker, and one being read.
 _BUFFER_BYTES = 210 * 2**20
 _TILE_ROWS = 256
-_MIN_PIXELS_FOR_TALL_TILES = 10_000_000
 # The arrays that a worker makes grow with a tile's pixels, whatever their bytes in the file.
 _MAX_COLUMNS_IN_HAND = 2**13
 _BARE_PROBABILITY = 0.1
@@ -119,8 +118,8 @@ class Scanner:
     @property
     def _suits_tall_tiles(self) -> bool:
         """They have less halo, but hold more of the file, and a few would leave cores idle."""
-        is_large = _size(self._area.box) >= _MIN_PIXELS_FOR_TALL_TILES
-        return is_large and self._cube.is_mappable and self._cube.columns <= _MAX_COLUMNS_IN_HAND
+        is_long = self._area.box.shape[0] >= 2 * _TILE_ROWS * self._predictor.workers
+        return is_long and self._cube.is_mappable and self._cube.columns <= _MAX_COLUMNS_IN_HAND
 
     def _results(self) -> Iterator[_TileResult]:
         bands = self._calibration.bands.used

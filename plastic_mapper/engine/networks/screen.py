@@ -1,5 +1,7 @@
 """A very small network that says where the U-Net could find anything at all."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -26,11 +28,11 @@ class Screen(nn.Module):
     def __init__(self, bands: int, width: int) -> None:
         super().__init__()
         self.shapes = nn.Linear(bands, width - 1, bias=False)
+        self._layers = [
+            (nn.Conv2d(width, 2 * width, 1), nn.Conv2d(2 * width, _CLUES, 1)) for _ in range(3)
+        ]
         self.scales = nn.ModuleList(
-            nn.Sequential(
-                nn.Conv2d(width, 2 * width, 1), nn.ReLU(True), nn.Conv2d(2 * width, _CLUES, 1)
-            )
-            for _ in range(3)
+            nn.Sequential(first, nn.ReLU(True), second) for first, second in self._layers
         )
         self.cells = nn.Sequential(
             nn.Conv2d(3 * _CLUES, width, 3, padding=1), nn.ReLU(True), nn.Conv2d(width, 1, 1)
@@ -55,25 +57,34 @@ class Screen(nn.Module):
         return self._clues(0, single, CELL), _means_of_four(single)
 
     def doubt(self, clues: Tensor, small: Tensor) -> Tensor:
-        around = functional.pad(small, (1, 1, 1, 1))
-        coarse = []
-        for top in range(0, small.shape[2], _CACHED_ROWS):
-            large = _means_of_nine(around[:, :, top : top + _CACHED_ROWS + 2])
-            both = small[:, :, top : top + _CACHED_ROWS], large
+        coarse, rows = [], small.shape[2]
+        for top in range(0, rows, _CACHED_ROWS):
+            bottom = min(top + _CACHED_ROWS, rows)
+            around = small[:, :, max(top - 1, 0) : bottom + 1]
+            edges = 1, 1, int(top == 0), int(bottom == rows)
+            large = _means_of_nine(functional.pad(around, edges))
+            both = small[:, :, top:bottom], large
             coarse.append(torch.cat([self._clues(n, both[n - 1], CELL // 2) for n in (1, 2)], 1))
-        return self.cells(torch.cat([clues, torch.cat(coarse, dim=2)], dim=1))[:, 0]
+        clues = torch.cat([clues, torch.cat(coarse, dim=2)], dim=1)
+        # relu(x + bias) is max(x, -bias) + bias, so the biases have waited for fewer values.
+        biases = [second(_bias(first)) for first, second in self._layers]
+        return self.cells(clues.add_(torch.cat(biases)))[:, 0]
 
     def _clues(self, scale: int, means: Tensor, per_cell: int) -> Tensor:
-        first, first_bias, second, second_bias = (
-            each.flatten(1) if each.dim() > 1 else each[:, None]
-            for each in self.scales[scale].parameters()
-        )
+        first, second = self._layers[scale]
         relative = means * (means[:, :1] + 1).clamp_(min=_MIN_BRIGHTNESS).reciprocal()
-        # relu(x + bias) is max(x, -bias) + bias, and biases can wait until there are fewer values.
-        hidden = torch.bmm(first.expand(len(means), -1, -1), relative.flatten(2))
-        clues = torch.bmm(second.expand(len(means), -1, -1), hidden.clamp_(min=-first_bias))
-        strongest = _highest(clues.unflatten(2, means.shape[2:]), per_cell)
-        return strongest + (second @ first_bias + second_bias)[..., None]
+        hidden = _mixed(first, relative).clamp_(min=-_bias(first))
+        return _highest(_mixed(second, hidden), per_cell)
+
+
+def _mixed(layer: nn.Conv2d, pictures: Tensor) -> Tensor:
+    """A 1 x 1 convolution, without its bias."""
+    weights = layer.weight.flatten(1).expand(len(pictures), -1, -1)
+    return torch.bmm(weights, pictures.flatten(2)).unflatten(2, pictures.shape[2:])
+
+
+def _bias(layer: nn.Conv2d) -> Tensor:
+    return cast(Tensor, layer.bias)[:, None, None]
 
 
 def _highest(pictures: Tensor, side: int) -> Tensor:
