@@ -59,7 +59,7 @@ class CrewPage(QWidget):
 
         survey.changed.connect(self._survey_changed)
         self.pack_button.clicked.connect(self._make_pack)
-        self._printer.timeout.connect(self._print_page)
+        self._printer.timeout.connect(self._print_on)
         self.show_pack.clicked.connect(lambda: show_file(self.pack_folder))
         self.import_button.clicked.connect(self._ask_for_results)
         self.overrule.clicked.connect(lambda: self.take_returns(self._last_return, overwrite=True))
@@ -122,16 +122,16 @@ class CrewPage(QWidget):
         self.pack_status.setText(f"{self._pack_summary}\n{error}")
         push_message(self._iface, str(error), Qgis.MessageLevel.Critical)
 
-    def _print_page(self) -> None:
+    def _print_on(self) -> None:
         if (sheets := self._sheets) is None:
             return
         try:
-            sheets.print_next_page()
+            sheets.advance()
         except OSError as error:
             self._printing_failed(error)
             return
         progress = tr("Printing page {page} of {pages}…").format(
-            page=sheets.done, pages=sheets.pages
+            page=sheets.done + 1, pages=sheets.pages
         )
         self.pack_status.setText(f"{self._pack_summary}\n{progress}")
         if sheets.done < sheets.pages:

@@ -1,4 +1,4 @@
-"""A crew pack's PDF: an overview, then a card for each stop. It is printed a page at a time."""
+"""A crew pack's PDF: an overview, then a card for each stop. It is printed in short steps."""
 
 from __future__ import annotations
 
@@ -64,7 +64,8 @@ class _Stop:
 
     @property
     def height(self) -> float:
-        return max(_PICTURE, _CARD_HEADING + _ROW * (len(self.rows) + 1)) + _GAP
+        rows = 1 + min(len(self.items), _MAX_LISTED) + (len(self.items) > 1)
+        return max(_PICTURE, _CARD_HEADING + _ROW * rows) + _GAP
 
 
 class CrewSheets:
@@ -88,38 +89,51 @@ class CrewSheets:
         stops = self._read_stops()
         self._groups = _paginated(stops)
         self.done, self.pages = 0, 1 + len(self._groups)
+        self._laid_out: Page | None = None
         # Its own project and an undistorted plane, whatever the user's project is in.
         self._project, self._crs = QgsProject(), _plane_at(stops[0].place)
         self._to_plane = QgsCoordinateTransform(self._stops.crs(), self._crs, self._project)
         self._file = QFile(str(folder / f".{self._code}.pdf.partial"))
         self._painter = self._start_pdf()
 
-    def print_next_page(self) -> None:
-        page = Page(self._project)
-        if self.done:
-            self._pdf.newPage()
-            self._lay_out_stops(page, self._groups[self.done - 1])
+    def advance(self) -> None:
+        """Lays out the next page, or else paints it. Both in one go would hold up the window."""
+        if self._laid_out is None:
+            self._laid_out = self._next_page()
         else:
-            self._lay_out_overview(page)
-        self.done += 1
-        page.text(
-            tr("Crew pack {code}").format(code=self._code), QRectF(_LEFT, 10, 90, 9), 15, bold=True
-        )
-        count = tr("page {page} of {pages}").format(page=self.done, pages=self.pages)
-        title = textwrap.shorten(self._title, 60, placeholder="…")
-        page.text(f"{title}\n{count}", QRectF(_LEFT + 70, 10, _WIDTH - 70, 9), 8, right=True)
-        page.paint(self._painter)
-        if self.done == self.pages:
-            self._painter.end()
-            is_whole = self._file.flush() and self._file.error() == QFile.FileError.NoError
-            if not (is_whole and self._file.rename(str(self.path))):
-                raise self._unwritable()
+            self._paint(self._laid_out)
+            self._laid_out = None
 
     def close(self) -> None:
         if self._painter.isActive():
             self._painter.end()
         if Path(self._file.fileName()) != self.path:
             self._file.remove()
+
+    def _next_page(self) -> Page:
+        page = Page(self._project)
+        if self.done:
+            self._lay_out_stops(page, self._groups[self.done - 1])
+        else:
+            self._lay_out_overview(page)
+        page.text(
+            tr("Crew pack {code}").format(code=self._code), QRectF(_LEFT, 10, 90, 9), 15, bold=True
+        )
+        count = tr("page {page} of {pages}").format(page=self.done + 1, pages=self.pages)
+        title = textwrap.shorten(self._title, 60, placeholder="…")
+        page.text(f"{title}\n{count}", QRectF(_LEFT + 70, 10, _WIDTH - 70, 9), 8, right=True)
+        return page
+
+    def _paint(self, page: Page) -> None:
+        if self.done:
+            self._pdf.newPage()
+        page.paint(self._painter)
+        self.done += 1
+        if self.done == self.pages:
+            self._painter.end()
+            is_whole = self._file.flush() and self._file.error() == QFile.FileError.NoError
+            if not (is_whole and self._file.rename(str(self.path))):
+                raise self._unwritable()
 
     def _start_pdf(self) -> QPainter:
         if not self._file.open(QIODevice.OpenModeFlag.WriteOnly):

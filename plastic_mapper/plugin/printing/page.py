@@ -94,7 +94,6 @@ class Page:
         bar.setTextFormat(text_format(7))
         bar.setUnitLabel("m")
         bar.setNumberOfSegments(1)
-        bar.setNumberOfSegmentsLeft(0)
         bar.setSegmentSizeMode(QgsScaleBarSettings.SegmentSizeMode.SegmentSizeFitWidth)
         bar.setMinimumBarWidth(0.4 * width)
         bar.setMaximumBarWidth(width)
@@ -103,7 +102,6 @@ class Page:
         bar.setBoxContentSpace(0.6)
         bar.setBackgroundColor(QColor(255, 255, 255, 220))
         bar.setBackgroundEnabled(True)
-        bar.resizeToMinimumWidth()
         size = bar.minimumSize()
         corner = view.sceneBoundingRect().bottomLeft()
         top = corner.y() - size.height() - 0.7
