@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from typing import Generic, TypeVar
 
 from qgis.core import QgsFeedback
-from qgis.PyQt.QtCore import QCoreApplication, QObject, QThread, QTimer, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtCore import QCoreApplication, QObject, QThread, QTimer, pyqtSignal
 
 T = TypeVar("T")
 _POLL_S = 0.1
@@ -59,7 +59,6 @@ class _Courier(QObject):
         super().__init__()
         self.sent.connect(self._go_on)
 
-    @pyqtSlot(object)
     def _go_on(self, work: _Work[object]) -> None:
         work.step()
         if not work.outcome.done():

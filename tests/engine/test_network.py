@@ -36,12 +36,14 @@ def test_reach_is_exactly_how_far_an_input_can_act(widths, stem):
     assert farthest == network.reach
 
 
-@pytest.mark.parametrize("margin", [1, 8, 13, 24])
-def test_leaving_out_a_margin_changes_nothing_within_it(margin):
+@pytest.mark.parametrize(("levels", "stem"), [(1, ()), (3, (8,)), (4, ())])
+@pytest.mark.parametrize("margin", [1, 8, 13, 24, 45, 56])
+def test_leaving_out_a_margin_changes_nothing_within_it(margin, levels, stem):
     torch.manual_seed(0)
-    network, spectra = UNet(4, 2, (8, 8, 8, 8)).eval(), torch.rand(1, 70, 64, 4)
+    network = StemmedUNet(4, 2, [8] * levels, stem).double().eval()
+    spectra = torch.rand(1, 134, 128, 4, dtype=torch.float64)
     within = network(spectra)[:, margin:-margin, margin:-margin]
-    torch.testing.assert_close(network(spectra, margin), within)
+    torch.testing.assert_close(network(spectra, margin), within, atol=1e-13, rtol=0)
 
 
 def test_the_screen_equals_its_plain_layers():

@@ -107,16 +107,20 @@ class UNet(nn.Module):
         return 7 * self.stride - 5
 
     def forward(self, pictures: Tensor, margin: int = 0) -> Tensor:
-        """The logits of all but a `margin`, which spares the decoder most of the work on that."""
+        """The logits of all but a `margin`, of which each block works on no more than it must."""
         rows, columns = (length - 2 * margin for length in pictures.shape[1:3])
         inputs = self._inputs(padded_to_grid(pictures.permute(0, 3, 1, 2), self.stride))
-        skips = [self.encoder[0](next(inputs))]
-        for block in self.encoder[1:]:
-            x, beside = functional.max_pool2d(skips[-1], 2), next(inputs, None)
-            skips.append(block(x if beside is None else torch.cat([x, beside], dim=1)))
-        x, gone = skips.pop(), 0
-        for stage, trim in zip(self.decoder, self._trims(margin), strict=True):
-            x, gone = stage(trimmed(x, trim - gone), trimmed(skips.pop(), 2 * trim)), 2 * trim
+        downward, upward = self._trims(margin)
+        skips = [self.encoder[0](trimmed(next(inputs), downward[0]))]
+        for block, (gone, trim) in zip(self.encoder[1:], pairwise(downward), strict=True):
+            x = functional.max_pool2d(trimmed(skips[-1], 2 * trim - gone), 2)
+            if (beside := next(inputs, None)) is not None:
+                x = torch.cat([x, trimmed(beside, trim)], dim=1)
+            skips.append(block(x))
+        x, gone = skips.pop(), downward.pop()
+        for stage, trim in zip(self.decoder, upward, strict=True):
+            x = stage(trimmed(x, trim - gone), trimmed(skips.pop(), 2 * trim - downward.pop()))
+            gone = 2 * trim
         return trimmed(self.head(x), margin - gone).permute(0, 2, 3, 1)[:, :rows, :columns]
 
     def fuse(self) -> None:
@@ -125,12 +129,18 @@ class UNet(nn.Module):
             if isinstance(module, NormalisedConv):
                 module.fuse()
 
-    def _trims(self, margin: int) -> list[int]:
-        """How much of its coarse input each stage can do without. Its block reaches 2 pixels."""
-        trims = [margin]
+    def _trims(self, margin: int) -> tuple[list[int], list[int]]:
+        """How much of its input each encoder block, and each decoder stage, can do without.
+
+        A block reaches 2 pixels.
+        """
+        upward = [margin]
         for _ in self.decoder:
-            trims.insert(0, max(trims[0] - 2, 0) // 2)
-        return trims[:-1]
+            upward.insert(0, max(upward[0] - 2, 0) // 2)
+        downward = [max(upward[0] - 2, 0)]
+        for _ in self.decoder:
+            downward.insert(0, max(2 * downward[0] - 2, 0))
+        return downward, upward[:-1]
 
     def _inputs(self, pictures: Tensor) -> Iterator[Tensor]:
         """For one level after another."""
