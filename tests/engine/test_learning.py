@@ -16,7 +16,7 @@ from surveying import Rows, edit
 
 from benchmarks import improving
 from plastic_mapper import engine
-from plastic_mapper.engine.cubes.cube import open_cube
+from plastic_mapper.engine.cubes.opening import open_cube
 from plastic_mapper.engine.learning import finetuning
 from plastic_mapper.engine.learning.flights import cut_into_patches, flights_from
 from plastic_mapper.engine.learning.labels import OTHER_PLASTIC, UNASSIGNED, open_labels

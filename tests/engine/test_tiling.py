@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from painting import painted, read_layer
 from rasterio.windows import Window
 
-from plastic_mapper.engine.cubes.cube import open_cube
+from plastic_mapper.engine.cubes.opening import open_cube
 from plastic_mapper.engine.errors import CubeError
 from plastic_mapper.engine.inference.tiling import Box, TileBuffer, plan_tiles
 from plastic_mapper.engine.stored import Stored

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from painting import WAVELENGTHS, listed, painted
 
 from plastic_mapper.engine.cubes import envi
-from plastic_mapper.engine.cubes.cube import open_cube
+from plastic_mapper.engine.cubes.opening import open_cube
 from plastic_mapper.engine.cubes.resampling import resampling_matrix
 from plastic_mapper.engine.cubes.wavelengths import from_user
 from plastic_mapper.engine.errors import InputError, NoWavelengthsError

@@ -11,7 +11,8 @@ from rasterio.features import geometry_mask
 from rasterio.windows import Window
 
 from plastic_mapper.engine.arrays import Floats
-from plastic_mapper.engine.cubes.cube import Cube, open_cube
+from plastic_mapper.engine.cubes.cube import Cube
+from plastic_mapper.engine.cubes.opening import open_cube
 from plastic_mapper.engine.cubes.radiometry import robust_mean
 from plastic_mapper.engine.cubes.resampling import is_measured
 from plastic_mapper.engine.cubes.sampling import holds_data, sample_cube, with_nan

@@ -12,8 +12,8 @@ from rasterio.windows import Window
 
 from plastic_mapper.engine.arrays import Array, Floats
 from plastic_mapper.engine.cubes.calibration import Calibration
-from plastic_mapper.engine.cubes.cube import open_cube
 from plastic_mapper.engine.cubes.delivery import find_candidates
+from plastic_mapper.engine.cubes.opening import open_cube
 from plastic_mapper.engine.cubes.rasters import gdal_settings
 from plastic_mapper.engine.cubes.usability import find_faults
 from plastic_mapper.engine.errors import InputError, SurveyError

@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from plastic_mapper.engine.cubes.bands import bands_near
 from plastic_mapper.engine.cubes.calibration import Calibration, calibrate
-from plastic_mapper.engine.cubes.cube import NEEDS_SWIR, Cube, open_cube
+from plastic_mapper.engine.cubes.cube import NEEDS_SWIR, Cube
 from plastic_mapper.engine.cubes.delivery import Candidate, find_candidates, is_reference_capture
 from plastic_mapper.engine.cubes.ground import PlasticTest
+from plastic_mapper.engine.cubes.opening import open_cube
 from plastic_mapper.engine.cubes.quality import Finding, sampled_findings
 from plastic_mapper.engine.cubes.references import read_reference
 from plastic_mapper.engine.cubes.resampling import resampling_matrix
