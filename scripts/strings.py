@@ -12,8 +12,9 @@ from plastic_mapper.paths import PACKAGE, catalogue
 # The engine's errors that a user of the dock is likeliest to meet are raised here.
 COMMON = (
     *("errors", "staging", "surveys/survey", "surveys/writing", "learning/improving"),
-    *(f"cubes/{name}" for name in ("bands", "calibration", "cube", "delivery", "envi", "rasters")),
-    *("cubes/wavelengths", "analysis/alignment", "analysis/series", "analysis/snapshot"),
+    *(f"cubes/{name}" for name in ("bands", "calibration", "delivery", "envi", "opening")),
+    *("cubes/rasters", "cubes/wavelengths"),
+    *("analysis/alignment", "analysis/series", "analysis/snapshot"),
 )
 # And the dock shows all that these say.
 REMARKS = "diagnosis", "surveys/legends", "analysis/comparison", "analysis/series"
