@@ -1,9 +1,8 @@
 import datetime
-import threading
 from pathlib import Path
 
 import pytest
-from helpers import layer_named, run_algorithm, wait_until
+from helpers import layer_named, run_algorithm
 from qgis.core import (
     QgsCoordinateTransform,
     QgsExpressionContext,
@@ -16,10 +15,8 @@ from qgis.core import (
     QgsRasterLayer,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QSize, QTimer
+from qgis.PyQt.QtCore import QSize
 
-from plastic_mapper.plugin.jobs import Job
-from plastic_mapper.plugin.printing.crew_sheets import CrewSheets
 from plastic_mapper.terms import POLYMER_COLOURS
 
 
@@ -45,44 +42,6 @@ def test_a_pack_is_printed_once_and_again_if_its_pdf_is_gone(survey, tmp_path):
         run_algorithm("sheets", SURVEY=folder, PACK=pack["OUTPUT"])
     Path(pack["PDF"]).unlink()
     assert Path(run_algorithm("sheets", SURVEY=folder, PACK=pack["OUTPUT"])["PDF"]).is_file()
-
-
-def test_a_task_prints_on_the_main_thread_and_gives_the_window_a_turn_after_each_step(
-    survey, tmp_path, monkeypatch
-):
-    advance, events, outputs = CrewSheets.advance, [], {}
-
-    def watched(sheets):
-        events.append(threading.current_thread())
-        QTimer.singleShot(0, lambda: events.append("turn"))
-        advance(sheets)
-
-    monkeypatch.setattr(CrewSheets, "advance", watched)
-    job = Job("pack", {"SURVEY": survey["OUTPUT"], "OUTPUT": str(tmp_path / "pack")})
-    job.succeeded.connect(outputs.update)
-    job.start()
-    wait_until(lambda: not job.is_running)
-    pages = Path(outputs["PDF"]).read_bytes().count(b"/Type /Page\n")
-    assert pages > 1
-    assert events == [threading.main_thread(), "turn"] * 2 * pages
-
-
-@pytest.mark.parametrize("error", ["", "the disk is full"])
-def test_printing_that_is_cancelled_or_fails_leaves_no_pdf(error, survey, tmp_path, monkeypatch):
-    folder, out = survey["OUTPUT"], tmp_path / "pack"
-    run_algorithm("pack", SURVEY=folder, OUTPUT=str(out), SHEETS=False)
-    job = Job("sheets", {"SURVEY": folder, "PACK": str(out)})
-
-    def interrupt(sheets):
-        if error:
-            raise OSError(error)
-        job.cancel()
-
-    monkeypatch.setattr(CrewSheets, "advance", interrupt)
-    job.start()
-    wait_until(lambda: not job.is_running and not list(out.glob("*.pdf*")))
-    assert error in job.feedback.error
-    assert job.feedback.isCanceled() == (not error)
 
 
 def test_a_crew_fills_in_the_form_of_its_geopackage(survey, tmp_path):

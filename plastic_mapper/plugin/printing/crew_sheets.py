@@ -105,6 +105,7 @@ class CrewSheets:
             self._laid_out = None
 
     def close(self) -> None:
+        self._laid_out = None  # a layout must not outlive its project
         if self._painter.isActive():
             self._painter.end()
         if Path(self._file.fileName()) != self.path:

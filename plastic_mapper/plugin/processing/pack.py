@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
 from qgis.core import (
     QgsMapLayer,
+    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -21,7 +21,6 @@ from qgis.core import (
 )
 
 from plastic_mapper.plugin.i18n import tr
-from plastic_mapper.plugin.main_thread import on_main_thread
 from plastic_mapper.plugin.printing.crew_sheets import CrewSheets
 from plastic_mapper.plugin.processing.algorithm import EngineAlgorithm, Parameters
 from plastic_mapper.plugin.processing.selection import SelectingAlgorithm
@@ -57,10 +56,10 @@ class MakePack(SelectingAlgorithm):
         out = self.parameterAsString(parameters, "OUTPUT", context)
         return {**self.selection(parameters, context), "out": out}
 
-    def processAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
-        if super().processAlgorithm(parameters, context, feedback) and self._prints:
+        if self.outputs and self._prints:
             folder = Path(self.outputs["OUTPUT"])
             self.outputs["PDF"] = _print(Path(self.inputs[0]), folder, self._orthophoto, feedback)
         return self.outputs
@@ -76,17 +75,14 @@ class PrintSheets(EngineAlgorithm):
     def shortHelpString(self) -> str:
         return tr("Adds the PDF to a crew pack that has none, such as one from the command line.")
 
+    def flags(self) -> QgsProcessingAlgorithm.Flags:
+        return super().flags() | QgsProcessingAlgorithm.Flag.FlagNoThreading
+
     def initAlgorithm(self, config: Parameters | None = None) -> None:
         self.addParameter(survey_parameter())
         folder = QgsProcessingParameterFile.Behavior.Folder
         self.addParameter(QgsProcessingParameterFile("PACK", tr("Pack folder"), folder))
         _add_sheet_parameters(self)
-
-    def prepareAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> bool:
-        self._orthophoto = self.parameterAsRasterLayer(parameters, "ORTHOPHOTO", context)
-        return True
 
     def processAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -94,7 +90,8 @@ class PrintSheets(EngineAlgorithm):
         survey, pack = (
             Path(self.parameterAsFile(parameters, name, context)) for name in ("SURVEY", "PACK")
         )
-        return {"PDF": _print(survey, pack, self._orthophoto, feedback)}
+        orthophoto = self.parameterAsRasterLayer(parameters, "ORTHOPHOTO", context)
+        return {"PDF": _print(survey, pack, orthophoto, feedback)}
 
 
 def _add_sheet_parameters(algorithm: EngineAlgorithm) -> None:
@@ -106,14 +103,13 @@ def _add_sheet_parameters(algorithm: EngineAlgorithm) -> None:
 def _print(
     survey: Path, pack: Path, orthophoto: QgsMapLayer | None, feedback: QgsProcessingFeedback
 ) -> str:
-    def steps() -> Generator[float, None, str]:
+    try:
         with closing(CrewSheets(survey, pack, orthophoto)) as sheets:
             while sheets.done < sheets.pages:
-                yield 100 * sheets.done / sheets.pages
+                if feedback.isCanceled():
+                    return ""
                 sheets.advance()
-        return str(sheets.path)
-
-    try:
-        return on_main_thread(steps(), feedback) or ""
+                feedback.setProgress(100 * sheets.done / sheets.pages)
     except OSError as error:
         raise QgsProcessingException(str(error)) from error
+    return str(sheets.path)
